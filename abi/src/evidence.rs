@@ -1,0 +1,56 @@
+//! What the rest of the link looks like: the output, and the inputs that relvt did not compile.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    pub output: Output,
+    /// Whether the output is loaded at a varying address, so that its pointers need relocations.
+    pub position_independent: bool,
+    /// Whether relocations are packed (RELR), so that each takes next to no room in the file.
+    pub packed_relocations: bool,
+    /// The option that exports symbols from an executable.
+    pub export_option: Option<String>,
+    /// Without the toolchain's own runtime, and without archive members that were not pulled in.
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Output {
+    #[default]
+    Executable,
+    SharedLibrary,
+    /// `-r`
+    Relocatable,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Input {
+    /// As lld prints it: `libfoo.a(bar.o)`.
+    pub name: String,
+    /// The absolute path of the file or its archive, and the archive member.
+    pub path: String,
+    pub member: Option<String>,
+    pub kind: InputKind,
+    /// False only if the file is known to be C, assembly or data.
+    pub may_be_cxx: bool,
+    pub symbols: Vec<OutsideSymbol>,
+    /// The qualified names of the classes in its DWARF.
+    pub debug_types: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum InputKind {
+    /// A native object, or bitcode that was not marked.
+    #[default]
+    Object,
+    ThinLto,
+    SharedLibrary,
+    Unreadable(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutsideSymbol {
+    pub name: String,
+    pub defined: bool,
+}

@@ -1,0 +1,77 @@
+//! The user's `--relvt-*` options.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Options {
+    /// Classes that keep the standard layout.
+    pub keep: Globs,
+    /// Headers that no outside code includes.
+    pub private: Globs,
+    /// Link inputs that never use the program's classes.
+    pub trust: Globs,
+    /// Convert only this many hierarchies.
+    pub limit: Option<usize>,
+    pub layout: Layout,
+    pub strict: bool,
+    pub audit: bool,
+    pub report: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    /// Only what something reads, renumbered to be dense.
+    #[default]
+    Packed,
+    /// Every slot at its standard index, and standard type_info objects and VTTs.
+    Plain,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+pub struct Globs {
+    patterns: Vec<String>,
+    set: GlobSet,
+}
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = globset::Error;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in &patterns {
+            set.add(GlobBuilder::new(pattern.trim_start_matches("./")).build()?);
+        }
+        Ok(Self { set: set.build()?, patterns })
+    }
+}
+
+impl From<Globs> for Vec<String> {
+    fn from(globs: Globs) -> Self {
+        globs.patterns
+    }
+}
+
+impl Globs {
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
+    /// Matches the whole path, or what follows any `/` in it.
+    pub fn match_path(&self, path: &str) -> bool {
+        self.match_tail(path, path, "/")
+    }
+
+    /// Matches the qualified name, or what follows any `::` before its template arguments.
+    pub fn match_class(&self, name: &str) -> bool {
+        self.match_tail(name, name.split('<').next().unwrap_or(name), "::")
+    }
+
+    fn match_tail(&self, text: &str, head: &str, separator: &str) -> bool {
+        let tails = head.match_indices(separator).map(|(at, _)| &text[at + separator.len()..]);
+        !self.is_empty() && std::iter::once(text).chain(tails).any(|tail| self.set.is_match(tail))
+    }
+}

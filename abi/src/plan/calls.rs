@@ -1,0 +1,82 @@
+//! Chooses between a direct and a relative call.
+
+use super::pack::Slots;
+use super::{Live, Lowering};
+use crate::marker::Marker;
+use crate::program::{PartId, Program, SymbolId};
+use crate::prove::Proof;
+use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
+
+/// Returns a lowering for each read; only virtual calls get other than the standard one.
+pub(super) fn lower(
+    program: &Program,
+    proof: &Proof,
+    live: &Live,
+    slots: &mut Slots,
+) -> Vec<Lowering> {
+    let mut users: IndexVec<SymbolId, Vec<SymbolId>> = index_vec![vec![]; program.symbols.len()];
+    for (id, symbol) in program.symbols.iter_enumerated().filter(|(id, _)| live.symbols[*id]) {
+        symbol.refers_to.iter().for_each(|&used| users[used].push(id));
+    }
+
+    let mut lowerings = vec![Lowering::Standard; program.reads.len()];
+    let mut indirect = Vec::new();
+    for (index, read) in program.reads.iter().enumerate() {
+        let Marker::Slot(class, slot) = read.marker else { continue };
+        if !proof.converts(class) || !live.symbols[read.symbol] {
+            continue;
+        }
+        let reach = live.reach(program, class);
+        let targets = reach.iter().filter_map(|&it| Some((it, program.parts[it].target(slot)?)));
+        let (traps, real): (Vec<_>, Vec<_>) =
+            targets.partition(|it| program.symbols[it.1].is_trap());
+        let traps = traps.into_iter().map(|(part, _)| part).collect_vec();
+        match real.iter().map(|&(_, target)| target).all_equal_value() {
+            Ok(target) if !calls_during_construction(program, &users, read.symbol, &traps) => {
+                lowerings[index] = Lowering::Direct(target);
+            }
+            _ if reach.is_empty() => {} // No object exists, so the call never runs.
+            _ => indirect.push((index, slot, reach)),
+        }
+    }
+    indirect.sort_by_key(|(_, slot, reach)| (Reverse(reach.len()), *slot));
+    for (index, slot, reach) in indirect {
+        lowerings[index] = Lowering::Relative(slots.place_slot(&reach, slot));
+    }
+    lowerings
+}
+
+/// How many calls may lie between a constructor and the pure virtual call that it leads to.
+const CONSTRUCTION_DEPTH: usize = 3;
+
+/// An object has an abstract class's vptr only while that class's constructor or destructor runs.
+/// A pure virtual call is undefined, so a pure slot need not count as a target. But where such a
+/// function does lead to the call, it counts, so that the mistake still ends in the runtime's handler.
+fn calls_during_construction(
+    program: &Program,
+    users: &IndexVec<SymbolId, Vec<SymbolId>>,
+    marker: SymbolId,
+    traps: &[PartId],
+) -> bool {
+    if traps.is_empty() {
+        return false;
+    }
+    let is_code = |it: &SymbolId| program.symbols[*it].data_bytes == 0;
+    let mut callers = FxHashSet::default();
+    let mut frontier = vec![marker];
+    for _ in 0..=CONSTRUCTION_DEPTH {
+        let next = frontier.iter().flat_map(|&it| users[it].iter().copied());
+        frontier = next.filter(is_code).filter(|&it| callers.insert(it)).collect();
+    }
+    // A constructor with virtual bases gets its vptr from a VTT, which its caller refers to.
+    let tables = traps.iter().map(|&part| program.tables[program.parts[part].table].symbol);
+    let direct = tables.flat_map(|table| &users[table]);
+    let mut storers = direct.flat_map(|it| match is_code(it) {
+        true => std::slice::from_ref(it),
+        false => &users[*it],
+    });
+    storers.any(|it| callers.contains(it))
+}

@@ -1,0 +1,173 @@
+//! Turns the live parts into 32-bit words.
+//!
+//! ```text
+//!   -24 ...  virtual-base and vcall offsets, where the standard layout has them, since thunks
+//!            and the C++ runtime read them
+//!    -8      offset-to-top, if something reads it
+//!    -4      distance to the type_info, if something reads it
+//!     0 ...  distances to functions, and the answers of casts
+//! ```
+//!
+//! Each table is a block of its own, which the optimiser can still discard, unless a cast needs
+//! several to lie together.
+
+use super::Live;
+use super::live::TypeInfo;
+use super::pack::{Entry, Slots, split};
+use crate::facts::UseKind;
+use crate::options::Layout;
+use crate::program::{ClassId, PartId, Program, SymbolId, TableId};
+use index_vec::{IndexVec, define_index_type, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+use std::ops::{Range, RangeInclusive};
+
+define_index_type! { pub struct BlockId = u32; }
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Block {
+    pub words: Vec<Word>,
+    /// Whether it holds pointer-sized offsets, and so needs their alignment.
+    pub wide: bool,
+    /// The words of each table. Tables that came out the same have the same words.
+    pub tables: Vec<(TableId, Range<usize>)>,
+}
+
+/// `point` is the byte offset in the block of the address point that a distance is counted from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Word {
+    Value(i32),
+    /// The answer of a cast.
+    Answer(i32),
+    Function {
+        target: SymbolId,
+        point: u32,
+    },
+    TypeInfo {
+        symbol: SymbolId,
+        point: u32,
+    },
+    /// Leads to the record from which the shim makes the type_info with this name.
+    TypeInfoRecord {
+        name: SymbolId,
+        point: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub block: BlockId,
+    pub offset: u32,
+}
+
+type Places = IndexVec<PartId, Option<Place>>;
+
+pub(super) fn lay_out(
+    program: &Program,
+    live: &Live,
+    slots: &Slots,
+    order: &[TableId],
+    spans: impl Iterator<Item = RangeInclusive<usize>>,
+    layout: Layout,
+) -> (IndexVec<BlockId, Block>, Places) {
+    // For each position, the furthest one that a span starting there reaches.
+    let mut span_ends: Vec<Option<usize>> = vec![None; order.len()];
+    for span in spans {
+        span_ends[*span.start()] = span_ends[*span.start()].max(Some(*span.end()));
+    }
+    let compared = program.uses().filter(|(_, kind, _)| **kind == UseKind::Compared);
+    let compared: FxHashSet<ClassId> = compared.map(|(class, ..)| class).collect();
+
+    let mut blocks: IndexVec<BlockId, Block> = IndexVec::new();
+    let mut places = index_vec![None; program.parts.len()];
+    let mut shared: FxHashMap<Vec<Word>, BlockId> = FxHashMap::default();
+    let mut position = 0;
+    while position < order.len() {
+        let first = order[position];
+        let shareable = layout == Layout::Packed
+            && span_ends[position].is_none()
+            && !compared.contains(&program.tables[first].class);
+        let mut writer = Writer { program, live, slots, block: Block::default(), points: vec![] };
+        let mut end = position;
+        while position <= end {
+            end = end.max(span_ends[position].unwrap_or(0));
+            writer.table(order[position]);
+            position += 1;
+        }
+
+        let Writer { block, points, .. } = writer;
+        let id = match shareable {
+            true => *shared.entry(block.words.clone()).or_insert(blocks.next_idx()),
+            false => blocks.next_idx(),
+        };
+        match blocks.get_mut(id) {
+            Some(same) => {
+                same.wide |= block.wide;
+                same.tables.extend(block.tables);
+            }
+            None => drop(blocks.push(block)),
+        }
+        for (part, offset) in points {
+            places[part] = Some(Place { block: id, offset });
+        }
+    }
+    (blocks, places)
+}
+
+struct Writer<'a> {
+    program: &'a Program,
+    live: &'a Live,
+    slots: &'a Slots,
+    block: Block,
+    points: Vec<(PartId, u32)>,
+}
+
+impl Writer<'_> {
+    fn table(&mut self, table: TableId) {
+        let start = self.block.words.len();
+        self.program.tables[table].parts.iter().for_each(|&part| self.part(part));
+        self.block.tables.push((table, start..self.block.words.len()));
+    }
+
+    fn part(&mut self, id: PartId) {
+        let (part, Some(needs)) = (&self.program.parts[id], &self.live.parts[id]) else { return };
+        let pointer_size = self.program.pointer_size;
+        let pointer_words = pointer_size as usize / 4;
+        let words = &mut self.block.words;
+        let zero = Word::Value(0);
+
+        let prefix_words = if part.offsets.is_empty() {
+            if needs.top { 2 } else { usize::from(needs.type_info.is_some()) }
+        } else {
+            self.block.wide = true;
+            words.resize(words.len().next_multiple_of(pointer_words), zero);
+            words.extend(
+                part.offsets.iter().flat_map(|&it| split(it, pointer_size)).map(Word::Value),
+            );
+            2 * pointer_words
+        };
+        let at = words.len() + prefix_words;
+        words.resize(at, zero);
+        let point = u32::try_from(at * 4).expect("the tables are smaller than 4 GiB");
+        if needs.top {
+            words[at - 2] = Word::Value(i32::try_from(part.top).expect("the proof bounds offsets"));
+        }
+        match needs.type_info {
+            Some(TypeInfo::Standard(symbol)) => words[at - 1] = Word::TypeInfo { symbol, point },
+            Some(TypeInfo::Made { name }) => words[at - 1] = Word::TypeInfoRecord { name, point },
+            None => {}
+        }
+
+        words.extend(self.slots.entries(id).iter().map(|entry| match *entry {
+            Some(Entry::Slot(slot)) => {
+                part.target(slot).map_or(zero, |target| Word::Function { target, point })
+            }
+            Some(Entry::Value(value)) => Word::Value(value),
+            Some(Entry::Answer(value)) => Word::Answer(value),
+            None => zero,
+        }));
+        // Every address point lies inside its table, so that no two coincide.
+        words.resize(words.len().max(at + 1), zero);
+        self.points.push((id, point));
+    }
+}

@@ -1,0 +1,198 @@
+//! Finds what the program can reach, once a converted table no longer keeps all its functions.
+//!
+//! A function in a slot is live only if its table is live and so is a call of that slot. A function
+//! that comes alive can construct more classes and make more calls, so this runs to a fixed point.
+
+use crate::facts::{Slot, UseKind};
+use crate::marker::Marker;
+use crate::options::Layout;
+use crate::program::{ClassId, Linkage, PartId, Program, SymbolId, TableId};
+use crate::prove::Proof;
+use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Live {
+    pub symbols: IndexVec<SymbolId, bool>,
+    /// What is read of each converted part that some vptr can point at.
+    pub parts: IndexVec<PartId, Option<Needs>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Needs {
+    pub top: bool,
+    pub type_info: Option<TypeInfo>,
+    /// The slots that a member pointer can reach.
+    pub member_slots: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TypeInfo {
+    Standard(SymbolId),
+    /// Made on first use from this name.
+    Made {
+        name: SymbolId,
+    },
+}
+
+impl Live {
+    pub(super) fn find(program: &Program, proof: &Proof, layout: Layout) -> Self {
+        let mut search = Search::new(program, proof, layout);
+        for (id, symbol) in program.symbols.iter_enumerated() {
+            if symbol.root {
+                search.mark(id);
+            }
+        }
+        search.run();
+        search.find_prefixes();
+        search.run();
+        search.live
+    }
+
+    /// The live converted parts that a vptr of static type `class` can point at.
+    pub fn reach(&self, program: &Program, class: ClassId) -> Vec<PartId> {
+        let reach = program.classes[class].reach.iter().copied();
+        reach.filter(|&part| self.parts[part].is_some()).collect()
+    }
+
+    pub fn has_table(&self, program: &Program, table: TableId) -> bool {
+        program.tables[table].parts.iter().any(|&part| self.parts[part].is_some())
+    }
+}
+
+struct Search<'a> {
+    program: &'a Program,
+    layout: Layout,
+    live: Live,
+    pending: Vec<SymbolId>,
+    /// The symbols of converted hierarchies, whose references are not all followed.
+    tables: FxHashMap<SymbolId, TableId>,
+    reads: FxHashMap<SymbolId, &'a Marker<ClassId>>,
+    called: IndexVec<ClassId, Vec<Slot>>,
+    member_slots: FxHashMap<ClassId, Vec<Slot>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(program: &'a Program, proof: &Proof, layout: Layout) -> Self {
+        let tables = program.tables.iter_enumerated().filter(|(_, it)| proof.converts(it.class));
+        let converted =
+            |marker: &Marker<ClassId>| marker.class().is_some_and(|it| proof.converts(it));
+        let reads = program.reads.iter().filter(|read| converted(&read.marker));
+        let member_slots = program.uses().filter_map(|(class, kind, _)| match kind {
+            UseKind::MemberPointer(slot) => Some((class, *slot)),
+            _ => None,
+        });
+        Self {
+            program,
+            layout,
+            live: Live {
+                symbols: index_vec![false; program.symbols.len()],
+                parts: index_vec![None; program.parts.len()],
+            },
+            pending: Vec::new(),
+            tables: tables.map(|(id, table)| (table.symbol, id)).collect(),
+            reads: reads.map(|read| (read.symbol, &read.marker)).collect(),
+            called: index_vec![Vec::new(); program.classes.len()],
+            member_slots: member_slots.unique().into_group_map().into_iter().collect(),
+        }
+    }
+
+    fn mark(&mut self, symbol: impl Into<Option<SymbolId>>) {
+        if let Some(symbol) = symbol.into()
+            && !std::mem::replace(&mut self.live.symbols[symbol], true)
+        {
+            self.pending.push(symbol);
+        }
+    }
+
+    fn run(&mut self) {
+        let program = self.program;
+        while let Some(symbol) = self.pending.pop() {
+            if let Some(&table) = self.tables.get(&symbol) {
+                program.tables[table].parts.iter().for_each(|&part| self.construct(part));
+            } else if let Some(&marker) = self.reads.get(&symbol) {
+                // A cast is decided here and now, so it needs none of its type_info objects.
+                if let Marker::Slot(class, slot) = *marker {
+                    self.called[class].push(slot);
+                    for part in self.live.reach(program, class) {
+                        self.mark(program.parts[part].target(slot));
+                    }
+                }
+            } else {
+                program.symbols[symbol].refers_to.iter().for_each(|&it| self.mark(it));
+            }
+        }
+    }
+
+    fn construct(&mut self, id: PartId) {
+        let part = &self.program.parts[id];
+        let plain = self.layout == Layout::Plain;
+        if !part.referenced && !plain {
+            return;
+        }
+        let member_slots = part.classes.iter().filter_map(|class| self.member_slots.get(class));
+        let member_slots = member_slots.flatten().copied().sorted().dedup().collect_vec();
+        let called = part.classes.iter().flat_map(|&class| &self.called[class]);
+        let targets = match plain {
+            true => part.slots.clone(),
+            false => called.chain(&member_slots).map(|&slot| part.target(slot)).collect(),
+        };
+        targets.into_iter().for_each(|target| self.mark(target));
+        self.live.parts[id] = Some(Needs { member_slots, ..Needs::default() });
+    }
+
+    /// Runs after the fixed point: by then it is known which type_info objects the code itself uses.
+    fn find_prefixes(&mut self) {
+        let program = self.program;
+        let plain = self.layout == Layout::Plain;
+        let is_live = |wanted: &dyn Fn(&Marker<ClassId>) -> bool| {
+            program.reads.iter().any(|read| self.live.symbols[read.symbol] && wanted(&read.marker))
+        };
+        let classes_with = |wanted: UseKind, marker: Marker<ClassId>| -> FxHashSet<ClassId> {
+            let read = is_live(&|it| *it == marker);
+            program.uses().filter(|it| read && *it.1 == wanted).map(|it| it.0).collect()
+        };
+        let top = classes_with(UseKind::Top, Marker::Top);
+        let type_id = classes_with(UseKind::TypeId, Marker::TypeInfo);
+        // A made type_info lists no bases, which shows only to code that looks inside it.
+        let is_type_info = |class: ClassId| program.classes[class].name.0 == "St9type_info";
+        let inspected = program.uses().any(|it| *it.1 == UseKind::TypeInfoInternals)
+            || is_live(&|marker| marker.class().is_some_and(is_type_info))
+            || type_id.iter().copied().any(is_type_info);
+
+        for (id, part) in program.parts.iter_enumerated() {
+            if self.live.parts[id].is_none() {
+                continue;
+            }
+            let among =
+                |set: &FxHashSet<ClassId>| plain || part.classes.iter().any(|it| set.contains(it));
+            let type_info = part.type_info.filter(|_| among(&type_id)).map(|symbol| {
+                let name = self.name_of(symbol).filter(|_| !plain && !inspected);
+                match name.filter(|_| !self.live.symbols[symbol]) {
+                    Some(name) => TypeInfo::Made { name },
+                    None => TypeInfo::Standard(symbol),
+                }
+            });
+            if let Some(needs) = &mut self.live.parts[id] {
+                (needs.top, needs.type_info) = (among(&top), type_info);
+            }
+        }
+        let needed = self.live.parts.iter().flatten().filter_map(|needs| needs.type_info);
+        let needed = needed.collect_vec();
+        for type_info in needed {
+            let (TypeInfo::Standard(symbol) | TypeInfo::Made { name: symbol }) = type_info;
+            self.mark(symbol);
+        }
+    }
+
+    /// The name string of a type_info, if the type_info can be made from it alone.
+    fn name_of(&self, type_info: SymbolId) -> Option<SymbolId> {
+        let symbols = &self.program.symbols;
+        let names = symbols[type_info].refers_to.iter().copied();
+        let name = names.filter(|&it| symbols[it].name.starts_with("_ZTS")).exactly_one().ok()?;
+        let local = |it: SymbolId| symbols[it].linkage == Linkage::Local;
+        (local(type_info) && local(name)).then_some(name)
+    }
+}

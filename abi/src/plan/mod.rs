@@ -1,0 +1,89 @@
+//! Lays out the converted tables and chooses the form of each read.
+//!
+//! Planning cannot fail: whatever could go wrong here is a reason in [`crate::prove`].
+
+mod calls;
+mod casts;
+mod layout;
+mod live;
+mod pack;
+
+pub use casts::{Answer, Cast, NO_ANSWER, Run};
+pub use layout::{Block, BlockId, Place, Word};
+pub use live::Live;
+
+use crate::facts::UseKind;
+use crate::marker::Marker;
+use crate::options::Layout;
+use crate::program::{PartId, Program, SymbolId};
+use crate::prove::Proof;
+use index_vec::IndexVec;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub blocks: IndexVec<BlockId, Block>,
+    /// The new address point of each part that is converted and live.
+    pub places: IndexVec<PartId, Option<Place>>,
+    /// Parallel to [`Program::reads`].
+    pub reads: Vec<Lowering>,
+    pub live: Live,
+    pub layout: Layout,
+}
+
+/// The position of a word in a converted table, counted from the address point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WordIndex(pub u32);
+
+impl WordIndex {
+    pub fn byte_offset(self) -> i64 {
+        i64::from(self.0) * 4
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lowering {
+    /// The marker's own body.
+    Standard,
+    /// A call with one possible target.
+    Direct(SymbolId),
+    /// A call through a 32-bit distance.
+    Relative(WordIndex),
+    /// A read of unknown class, which the shim serves for both layouts.
+    Either,
+    Cast(Cast),
+}
+
+pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {
+    let live = Live::find(program, proof, layout);
+    let mut slots = pack::Slots::new(program, &live, layout);
+    let mut reads = calls::lower(program, proof, &live, &mut slots);
+
+    let order = casts::order_tables(program, &live);
+    let mut casts = casts::decide(program, proof, &live, &order);
+    for (_, cast) in &mut casts {
+        cast.claim_column(program, &live, &mut slots);
+    }
+    let spans = casts.iter().filter_map(|(_, cast)| cast.span());
+    let (blocks, places) = layout::lay_out(program, &live, &slots, &order, spans, layout);
+    for (read, cast) in casts {
+        reads[read] = Lowering::Cast(cast.place(&places));
+    }
+
+    // A read of unknown class stays as it is unless it can meet a converted table.
+    let meets = |wanted: &dyn Fn(&UseKind) -> bool| {
+        program.uses().any(|(class, kind, _)| proof.converts(class) && wanted(kind))
+    };
+    for (read, lowering) in program.reads.iter().zip(&mut reads) {
+        let either = match read.marker {
+            Marker::TypeInfo => meets(&|kind| *kind == UseKind::TypeId),
+            Marker::Top => meets(&|kind| *kind == UseKind::Top),
+            Marker::Member => meets(&|kind| matches!(kind, UseKind::MemberPointer(_))),
+            Marker::Slot(..) | Marker::Cast { .. } => false,
+        };
+        if either {
+            *lowering = Lowering::Either;
+        }
+    }
+    Plan { blocks, places, reads, live, layout }
+}

@@ -1,0 +1,200 @@
+//! The LTO unit as plain data: its classes, its vtables, the markers that read them, and which
+//! symbol refers to which.
+//!
+//! A vtable symbol holds one [`Part`] for each vptr of its class:
+//!
+//! ```text
+//!   virtual-base and vcall offsets | offset-to-top | type_info | slot 0 | slot 1 ...
+//!                                                              ^ address point
+//! ```
+
+use crate::facts::{Class, ClassName, Slot, Unit};
+use crate::marker::Marker;
+use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+define_index_type! { pub struct UnitId = u32; }
+define_index_type! { pub struct ClassId = u32; }
+define_index_type! { pub struct SymbolId = u32; }
+define_index_type! { pub struct TableId = u32; }
+define_index_type! { pub struct PartId = u32; }
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Program {
+    pub pointer_size: u32,
+    pub units: IndexVec<UnitId, Unit>,
+    pub classes: IndexVec<ClassId, KnownClass>,
+    class_ids: FxHashMap<ClassName, ClassId>,
+    pub symbols: IndexVec<SymbolId, Symbol>,
+    pub tables: IndexVec<TableId, Table>,
+    pub parts: IndexVec<PartId, Part>,
+    pub reads: Vec<Read>,
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct KnownClass {
+    pub name: ClassName,
+    /// One for each way in which the source files describe it. None if no marked file does.
+    pub definitions: Vec<Definition>,
+    /// The parts that a vptr of this static type can point at.
+    pub reach: Vec<PartId>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Definition {
+    pub facts: Class,
+    /// Parallel to `facts.bases`.
+    pub bases: Vec<ClassId>,
+    pub units: Vec<UnitId>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Symbol {
+    pub name: String,
+    pub linkage: Linkage,
+    /// Whether references bind within the output, so that their distance is fixed.
+    pub binds_locally: bool,
+    /// Whether it stays even if nothing refers to it.
+    pub root: bool,
+    pub refers_to: Vec<SymbolId>,
+    /// For a function in a slot, in the form of [`crate::facts::Call::signature`].
+    pub signature: Option<String>,
+    /// For data: the addresses in it, each of which costs a relocation.
+    pub pointers: u64,
+    pub data_bytes: u64,
+}
+
+impl Symbol {
+    /// Whether it is the runtime's handler for a pure or deleted slot.
+    pub fn is_trap(&self) -> bool {
+        matches!(self.name.as_str(), "__cxa_pure_virtual" | "__cxa_deleted_virtual")
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Linkage {
+    /// Defined here and seen nowhere else.
+    #[default]
+    Local,
+    /// Defined here and seen by the link's other objects.
+    Hidden,
+    /// Defined here, and perhaps seen by other programs.
+    Exported,
+    /// Defined outside the LTO unit.
+    Outside,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Table {
+    pub symbol: SymbolId,
+    /// The most derived class, or for a construction vtable the base under construction.
+    pub class: ClassId,
+    pub construction: bool,
+    /// The primary part comes first.
+    pub parts: Vec<PartId>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub table: TableId,
+    /// The classes that share this vptr.
+    pub classes: Vec<ClassId>,
+    /// Virtual-base and vcall offsets, in the order of their addresses.
+    pub offsets: Vec<i64>,
+    pub top: i64,
+    pub type_info: Option<SymbolId>,
+    pub slots: Vec<Option<SymbolId>>,
+    /// Whether any code or data holds its address point.
+    pub referenced: bool,
+}
+
+impl Part {
+    pub fn target(&self, slot: Slot) -> Option<SymbolId> {
+        self.slots.get(slot.index()).copied().flatten()
+    }
+
+    /// The virtual-base or vcall offset that lies `at` bytes from the address point.
+    pub fn offset_at(&self, at: i64, pointer_size: u32) -> Option<i64> {
+        let words_back = usize::try_from(-at / i64::from(pointer_size) - 2).ok()?;
+        self.offsets.get(self.offsets.len().checked_sub(words_back)?).copied()
+    }
+}
+
+/// A marker and its call sites.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Read {
+    pub symbol: SymbolId,
+    pub marker: Marker<ClassId>,
+    pub sites: u64,
+}
+
+/// Something in the IR that rules a class out.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Doubt {
+    /// `None` rules out every class.
+    pub class: Option<ClassId>,
+    pub reason: crate::verdict::Reason,
+    pub symbol: SymbolId,
+}
+
+impl Program {
+    pub fn new(pointer_size: u32) -> Self {
+        Self { pointer_size, ..Self::default() }
+    }
+
+    pub fn find_class(&self, name: &ClassName) -> Option<ClassId> {
+        self.class_ids.get(name).copied()
+    }
+
+    pub fn add_class(&mut self, name: &ClassName) -> ClassId {
+        self.find_class(name).unwrap_or_else(|| {
+            let id = self.classes.push(KnownClass { name: name.clone(), ..KnownClass::default() });
+            self.class_ids.insert(name.clone(), id);
+            id
+        })
+    }
+
+    /// Returns the class, and the index of the new definition among its definitions.
+    pub fn define(&mut self, facts: Class) -> (ClassId, usize) {
+        let class = self.add_class(&facts.name);
+        let bases = facts.bases.iter().map(|base| self.add_class(&base.name)).collect();
+        let definitions = &mut self.classes[class].definitions;
+        definitions.push(Definition { facts, bases, units: Vec::new() });
+        (class, definitions.len() - 1)
+    }
+
+    pub fn add_part(&mut self, part: Part) -> PartId {
+        let id = self.parts.next_idx();
+        for &class in &part.classes {
+            self.classes[class].reach.push(id);
+        }
+        self.tables[part.table].parts.push(id);
+        self.parts.push(part)
+    }
+
+    /// A file that sees only a declaration describes a class too; this prefers a real definition.
+    pub fn definition(&self, class: ClassId) -> Option<&Definition> {
+        let definitions = &self.classes[class].definitions;
+        let complete = |it: &&Definition| it.facts.dynamic || !it.bases.is_empty();
+        definitions.iter().find(complete).or(definitions.first())
+    }
+
+    /// The direct bases that any source file gives `class`.
+    pub fn bases(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        self.classes[class].definitions.iter().flat_map(|it| it.bases.iter().copied())
+    }
+
+    pub fn is_dynamic(&self, class: ClassId) -> bool {
+        self.definition(class).is_none_or(|it| it.facts.dynamic)
+    }
+
+    /// Every recorded use, with its class and source file.
+    pub fn uses(&self) -> impl Iterator<Item = (ClassId, &crate::facts::UseKind, &Unit)> {
+        self.units.iter().flat_map(move |unit| {
+            let uses = unit.uses.iter();
+            uses.filter_map(move |it| Some((self.find_class(&it.class)?, &it.kind, unit)))
+        })
+    }
+}

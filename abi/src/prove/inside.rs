@@ -1,0 +1,84 @@
+//! Causes that the LTO unit shows by itself.
+
+use super::Causes;
+use crate::Demangle;
+use crate::facts::{UseKind, Visibility};
+use crate::options::Options;
+use crate::program::{Linkage, Program, TableId};
+use crate::subobjects::Subobjects;
+use crate::verdict::Reason;
+
+pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, causes: &mut Causes) {
+    for (id, class) in program.classes.iter_enumerated() {
+        if class.definitions.is_empty() {
+            causes.add(id, Reason::MissingFacts, None, None);
+        }
+        for definition in &class.definitions {
+            let facts = &definition.facts;
+            let file = Some(facts.file.as_str());
+            if facts.runtime && facts.dynamic {
+                causes.add(id, Reason::Runtime, file, None);
+            }
+            if facts.lto_public {
+                causes.add(id, Reason::LtoPublic, file, None);
+            }
+            // Two objects made from one source file can give their internal classes one name.
+            let shared = definition.units.len() > 1 || class.definitions.len() > 1;
+            if facts.visibility == Visibility::Internal && shared {
+                causes.add(id, Reason::NotUnderstood, file, None);
+            }
+        }
+        if !options.keep.is_empty() && options.keep.match_class(&class.name.display(demangle)) {
+            causes.add(id, Reason::KeepList, None, None);
+        }
+    }
+    for (class, kind, unit) in program.uses() {
+        if *kind == UseKind::RawAccess {
+            causes.add(class, Reason::RawAccess, Some(&unit.source), None);
+        }
+    }
+    for doubt in &program.doubts {
+        if let Some(class) = doubt.class {
+            causes.add(class, doubt.reason, None, Some(&program.symbols[doubt.symbol].name));
+        }
+    }
+    for (id, table) in program.tables.iter_enumerated() {
+        let symbol = &program.symbols[table.symbol];
+        if symbol.linkage != Linkage::Local {
+            causes.add(table.class, Reason::Exported, None, Some(&symbol.name));
+        }
+        if let Some(reason) = misfit(program, id) {
+            causes.add(table.class, reason, None, Some(&symbol.name));
+        }
+        let type_infos = table.parts.iter().filter_map(|&part| program.parts[part].type_info);
+        for type_info in type_infos.map(|it| &program.symbols[it]) {
+            if type_info.linkage == Linkage::Outside {
+                causes.add(table.class, Reason::VtableOutside, None, Some(&type_info.name));
+            } else if !type_info.binds_locally {
+                causes.add(table.class, Reason::Exported, None, Some(&type_info.name));
+            }
+        }
+    }
+}
+
+/// Holds the front end's picture of the object against Clang's `!type` metadata. Planning relies on
+/// their agreeing, and on every offset fitting in a table's 32 bits.
+fn misfit(program: &Program, table: TableId) -> Option<Reason> {
+    let Some(subobjects) = Subobjects::of(program, table) else {
+        return Some(Reason::NotUnderstood);
+    };
+    let fits = program.tables[table].parts.iter().map(|&it| &program.parts[it]).all(|part| {
+        let here = subobjects.0.iter().filter(|it| it.offset == -part.top);
+        let mut expected = here.map(|it| it.class).filter(|&class| program.is_dynamic(class));
+        expected.clone().count() == part.classes.len()
+            && expected.all(|class| part.classes.contains(&class))
+    });
+    let offsets = || subobjects.0.iter().map(|it| it.offset);
+    if !fits {
+        Some(Reason::NotUnderstood)
+    } else if offsets().max()? - offsets().min()? > i64::from(i32::MAX) {
+        Some(Reason::TooLarge)
+    } else {
+        None
+    }
+}

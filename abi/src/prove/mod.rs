@@ -1,0 +1,156 @@
+//! Joins classes into hierarchies and gives each a verdict.
+//!
+//! A call through a base can land on the vtable of any class derived from it, so classes that share
+//! a dynamic base must agree on the layout. One cause against any of them keeps all standard.
+
+mod check;
+mod inside;
+mod member_pointers;
+mod names;
+mod outside;
+
+pub use check::Fault;
+pub use outside::Surroundings;
+
+use crate::Demangle;
+use crate::evidence::Evidence;
+use crate::options::Options;
+use crate::program::{ClassId, Program, TableId};
+use crate::verdict::{Cause, Reason, Witness};
+use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+pub struct Proof {
+    /// Those with a vtable in the LTO unit, in the order that `--relvt-limit` counts.
+    pub hierarchies: Vec<Hierarchy>,
+    pub faults: Vec<Fault>,
+    pub surroundings: Surroundings,
+    converted: IndexVec<ClassId, bool>,
+}
+
+#[derive(Default)]
+pub struct Hierarchy {
+    /// Classes with no dynamic base come first.
+    pub classes: Vec<ClassId>,
+    pub tables: Vec<TableId>,
+    /// In the order of their reasons' precedence. Empty if the hierarchy converts.
+    pub causes: Vec<Cause>,
+}
+
+impl Proof {
+    pub fn converts(&self, class: ClassId) -> bool {
+        self.converted[class]
+    }
+}
+
+/// For each class, the first witness of each reason against it.
+struct Causes(IndexVec<ClassId, Vec<(Reason, Witness)>>);
+
+impl Causes {
+    fn add(&mut self, class: ClassId, reason: Reason, file: Option<&str>, symbol: Option<&str>) {
+        if self.0[class].iter().all(|(known, _)| *known != reason) {
+            self.0[class].push((reason, Witness::new(file, symbol)));
+        }
+    }
+}
+
+pub fn prove(
+    program: &Program,
+    evidence: &Evidence,
+    options: &Options,
+    demangle: Demangle,
+) -> Proof {
+    let surroundings = Surroundings::of(program, evidence, options);
+    let mut causes = Causes(index_vec![Vec::new(); program.classes.len()]);
+    inside::find(program, options, demangle, &mut causes);
+    let named_members = outside::find(program, evidence, options, &surroundings, &mut causes);
+    member_pointers::find(program, &named_members, &mut causes);
+
+    let in_play = classes_in_play(program, &causes);
+    let faults = check::check(program, &in_play, demangle);
+    for fault in &faults {
+        causes.add(fault.class, Reason::Inconsistent, Some(&fault.source), fault.caller.as_deref());
+    }
+
+    let mut hierarchies = join(program, &in_play);
+    let mut converted = index_vec![false; program.classes.len()];
+    let mut allowance = options.limit.unwrap_or(usize::MAX);
+    for hierarchy in &mut hierarchies {
+        let root = hierarchy.classes[0];
+        let own = hierarchy.classes.iter().flat_map(|&class| {
+            causes.0[class].iter().cloned().map(move |(reason, witness)| (class, reason, witness))
+        });
+        let shared = surroundings.vetoes.iter().cloned().map(|(reason, it)| (root, reason, it));
+        let found =
+            own.chain(shared).map(|(class, reason, witness)| Cause { reason, class, witness });
+        hierarchy.causes = found.sorted_by_key(|cause| cause.reason).collect();
+        if !hierarchy.causes.is_empty() {
+            continue;
+        }
+        if allowance == 0 {
+            let witness = Witness::default();
+            hierarchy.causes.push(Cause { reason: Reason::Limit, class: root, witness });
+            continue;
+        }
+        allowance -= 1;
+        for &class in &hierarchy.classes {
+            converted[class] = true;
+        }
+    }
+    Proof { hierarchies, faults, surroundings, converted }
+}
+
+/// The classes that may have objects: those that this link constructs or calls, those that outside
+/// code might, and their dynamic bases. A class that is merely declared joins nothing together.
+fn classes_in_play(program: &Program, causes: &Causes) -> IndexVec<ClassId, bool> {
+    let suspect = |class: ClassId| {
+        program.is_dynamic(class) && causes.0[class].iter().any(|it| it.0 != Reason::Runtime)
+    };
+    let mut pending: Vec<ClassId> = (program.classes.indices())
+        .filter(|&class| !program.classes[class].reach.is_empty() || suspect(class))
+        .chain(program.reads.iter().filter_map(|read| read.marker.class()))
+        .collect();
+    let mut in_play = index_vec![false; program.classes.len()];
+    while let Some(class) = pending.pop() {
+        if !std::mem::replace(&mut in_play[class], true) {
+            pending.extend(program.bases(class).filter(|&base| program.is_dynamic(base)));
+        }
+    }
+    in_play
+}
+
+fn join(program: &Program, in_play: &IndexVec<ClassId, bool>) -> Vec<Hierarchy> {
+    let classes = || program.classes.indices().filter(|&class| in_play[class]);
+    let dynamic_bases = |class| program.bases(class).filter(|&base| program.is_dynamic(base));
+    let mut sets = UnionFind::<usize>::new(program.classes.len());
+    for class in classes() {
+        for base in dynamic_bases(class) {
+            sets.union(class.index(), base.index());
+        }
+    }
+    for part in &program.parts {
+        for class in &part.classes {
+            sets.union(class.index(), program.tables[part.table].class.index());
+        }
+    }
+
+    let mut by_set: FxHashMap<usize, Hierarchy> = FxHashMap::default();
+    for (id, table) in program.tables.iter_enumerated() {
+        by_set.entry(sets.find_mut(table.class.index())).or_default().tables.push(id);
+    }
+    for class in classes() {
+        if let Some(hierarchy) = by_set.get_mut(&sets.find_mut(class.index())) {
+            hierarchy.classes.push(class);
+        }
+    }
+    // By name, so that the order does not depend on the order of the link's inputs.
+    let name = |class: ClassId| &program.classes[class].name;
+    let mut hierarchies = by_set.into_values().collect_vec();
+    for hierarchy in &mut hierarchies {
+        hierarchy.classes.sort_by_key(|&it| (dynamic_bases(it).next().is_some(), name(it)));
+    }
+    hierarchies.sort_by_key(|hierarchy| name(hierarchy.classes[0]));
+    hierarchies
+}

@@ -1,0 +1,78 @@
+//! Finds the classes that a mangled symbol or a DWARF type names.
+//!
+//! Mangling replaces a repeated name with a back reference, so a class's own mangled name need not
+//! appear in a symbol that mentions it. But each of its identifiers is spelled out somewhere, as
+//! `<length><text>`. Matching on those needs no parser, so no new mangling can slip past it, and
+//! it errs only towards keeping a class.
+
+use crate::facts::{Class, Visibility};
+use crate::program::{ClassId, Program};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) struct NameIndex<'a> {
+    by_identifier: FxHashMap<&'a str, Vec<(ClassId, &'a Class)>>,
+}
+
+pub(super) struct Mention {
+    pub class: ClassId,
+    /// Whether the symbol may also hold the type of a pointer to one of its members.
+    pub as_member_pointer: bool,
+}
+
+impl<'a> NameIndex<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let mut by_identifier: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for id in program.classes.indices() {
+            let facts = program.definition(id).map(|it| &it.facts);
+            if let Some(facts) = facts.filter(|it| it.visibility != Visibility::Internal)
+                && let Some(own) = facts.identifiers.first()
+            {
+                by_identifier.entry(own.as_str()).or_default().push((id, facts));
+            }
+        }
+        Self { by_identifier }
+    }
+
+    pub fn in_symbol(&self, symbol: &str) -> Vec<Mention> {
+        if !symbol.starts_with("_Z") {
+            return Vec::new();
+        }
+        let spelled = spelled_identifiers(symbol);
+        let named = spelled.iter().filter_map(|it| self.by_identifier.get(it)).flatten();
+        named
+            .filter(|(_, facts)| {
+                let mut needed = facts.identifiers.iter().chain(&facts.argument_identifiers);
+                needed.all(|it| spelled.contains(it.as_str()))
+            })
+            .map(|&(class, _)| Mention { class, as_member_pointer: has_member_pointer(symbol) })
+            .collect()
+    }
+
+    /// DWARF may leave out template arguments, so only the scopes must match.
+    pub fn in_debug_type(&self, name: &str) -> Vec<ClassId> {
+        let scopes: Vec<&str> = name.split("::").collect();
+        let named = scopes.last().and_then(|own| self.by_identifier.get(own)).into_iter().flatten();
+        named
+            .filter(|(_, facts)| facts.identifiers.iter().all(|it| scopes.contains(&it.as_str())))
+            .map(|&(class, _)| class)
+            .collect()
+    }
+}
+
+/// Every reading of digits as a length: an identifier may end in digits, or follow a number.
+fn spelled_identifiers(symbol: &str) -> FxHashSet<&str> {
+    let bytes = symbol.as_bytes();
+    let starts = (0..bytes.len()).filter(|&at| matches!(bytes[at], b'1'..=b'9'));
+    starts
+        .filter_map(|at| {
+            let text = at + bytes[at..].iter().take_while(|it| it.is_ascii_digit()).count();
+            let length: usize = symbol[at..text].parse().ok()?;
+            symbol.get(text..text.checked_add(length)?)
+        })
+        .collect()
+}
+
+/// A member pointer's type is `M`, then the class: a name, a nested name or a back reference.
+fn has_member_pointer(symbol: &str) -> bool {
+    symbol.as_bytes().windows(2).any(|it| matches!(it, [b'M', b'1'..=b'9' | b'N' | b'S' | b'Z']))
+}

@@ -1,0 +1,172 @@
+//! Causes that come from code outside the LTO unit.
+//!
+//! Some are evidence: a symbol that names the class. But outside code can also call a class without
+//! naming it, given only its header and a pointer, so the mere presence of such code is suspicion.
+//! `--relvt-private` and `--relvt-trust` lift suspicion and never evidence.
+
+use super::Causes;
+use super::names::NameIndex;
+use crate::evidence::{Evidence, Input, InputKind, Output};
+use crate::facts::Visibility;
+use crate::options::Options;
+use crate::program::{ClassId, Linkage, Program};
+use crate::verdict::{Reason, Witness};
+use rustc_hash::FxHashMap;
+
+/// What holds for the link as a whole.
+#[derive(Default)]
+pub struct Surroundings {
+    /// Why other programs' code can meet this one's objects: "the output is a shared library".
+    pub open: Option<String>,
+    /// The inputs that are C++ built without relvt, with the reason that they give.
+    pub foreign: Vec<(Reason, String)>,
+    /// Reasons against every hierarchy.
+    pub vetoes: Vec<(Reason, Witness)>,
+}
+
+const LOADERS: [&str; 2] = ["dlopen", "dlmopen"];
+
+impl Surroundings {
+    pub(super) fn of(program: &Program, evidence: &Evidence, options: &Options) -> Self {
+        let mut it = Self::default();
+        let mut veto = |reason, file: Option<&str>, symbol: &str| {
+            it.vetoes.push((reason, Witness::new(file, Some(symbol))));
+        };
+        if evidence.output == Output::Relocatable {
+            veto(Reason::Unsupported, None, "-r");
+        }
+        let refused = |unit: &&crate::facts::Unit| unit.unsupported.is_some();
+        if let Some(unit) = program.units.iter().find(refused) {
+            let option = unit.unsupported.as_deref().unwrap_or_default();
+            veto(Reason::Unsupported, Some(&unit.source), option);
+        }
+        if let Some(doubt) = program.doubts.iter().find(|doubt| doubt.class.is_none()) {
+            veto(doubt.reason, None, &program.symbols[doubt.symbol].name);
+        }
+
+        let mut openings = Vec::new();
+        if evidence.output == Output::SharedLibrary {
+            openings.push("the output is a shared library".to_owned());
+        }
+        openings.extend(evidence.export_option.iter().map(|it| format!("{it} exports symbols")));
+        let loader = program.symbols.iter().find(|it| LOADERS.contains(&it.name.as_str()));
+        openings.extend(loader.map(|it| format!("the program calls {}", it.name)));
+        for input in evidence.inputs.iter().filter(|input| !is_trusted(input, options)) {
+            let name = &input.name;
+            match &input.kind {
+                InputKind::Unreadable(why) => veto(Reason::Unreadable, Some(name), why),
+                _ if !input.may_be_cxx => {}
+                InputKind::SharedLibrary => openings.push(format!("{name} may be a C++ library")),
+                InputKind::ThinLto => it.foreign.push((Reason::ThinLto, name.clone())),
+                InputKind::Object => it.foreign.push((Reason::ForeignCode, name.clone())),
+            }
+            let mut imports = input.symbols.iter().filter(|it| !it.defined);
+            let loader = imports.find(|it| LOADERS.contains(&it.name.as_str()));
+            openings.extend(loader.map(|it| format!("{name} calls {}", it.name)));
+        }
+        it.open = openings.into_iter().next();
+        it
+    }
+}
+
+fn is_trusted(input: &Input, options: &Options) -> bool {
+    let member = input.member.iter().flat_map(|it| [format!("{}({it})", input.path), it.clone()]);
+    let mut names = [input.name.clone(), input.path.clone()].into_iter().chain(member);
+    names.any(|name| options.trust.match_path(&name))
+}
+
+/// Returns the classes whose member pointers outside code names.
+pub(super) fn find(
+    program: &Program,
+    evidence: &Evidence,
+    options: &Options,
+    surroundings: &Surroundings,
+    causes: &mut Causes,
+) -> FxHashMap<ClassId, Witness> {
+    suspect(program, options, surroundings, causes);
+    find_outside_virtuals(program, evidence, surroundings, causes);
+
+    let index = NameIndex::new(program);
+    let mut named_members = FxHashMap::default();
+    let mut scan = |reason, file: Option<&str>, symbol: &str, causes: &mut Causes| {
+        for mention in index.in_symbol(symbol) {
+            causes.add(mention.class, reason, file, Some(symbol));
+            if mention.as_member_pointer {
+                let witness = || Witness::new(file, Some(symbol));
+                named_members.entry(mention.class).or_insert_with(witness);
+            }
+        }
+    };
+    for input in &evidence.inputs {
+        let file = Some(input.name.as_str());
+        for symbol in &input.symbols {
+            scan(Reason::NamedOutside, file, &symbol.name, causes);
+        }
+        for name in &input.debug_types {
+            for class in index.in_debug_type(name) {
+                causes.add(class, Reason::NamedOutside, file, Some(name));
+            }
+        }
+    }
+    if surroundings.open.is_some() {
+        for symbol in program.symbols.iter().filter(|it| it.linkage == Linkage::Exported) {
+            scan(Reason::Exported, None, &symbol.name, causes);
+        }
+    }
+    named_members
+}
+
+fn suspect(program: &Program, options: &Options, link: &Surroundings, causes: &mut Causes) {
+    for (id, class) in program.classes.iter_enumerated() {
+        for facts in class.definitions.iter().map(|it| &it.facts) {
+            if facts.visibility == Visibility::Internal || (facts.runtime && facts.dynamic) {
+                continue;
+            }
+            if let Some((reason, file)) = link.foreign.first() {
+                causes.add(id, *reason, Some(file), None);
+            }
+            if link.open.is_none() {
+                continue;
+            }
+            if facts.visibility == Visibility::Default {
+                causes.add(id, Reason::DefaultVisibility, Some(&facts.file), None);
+            }
+            if facts.in_header && !options.private.match_path(&facts.file) {
+                causes.add(id, Reason::SharedHeader, Some(&facts.file), None);
+            }
+        }
+    }
+}
+
+/// A virtual's body gets `this`, so one that is C++ outside the LTO unit may make virtual calls.
+fn find_outside_virtuals(
+    program: &Program,
+    evidence: &Evidence,
+    surroundings: &Surroundings,
+    causes: &mut Causes,
+) {
+    let mut definers: FxHashMap<&str, &Input> = FxHashMap::default();
+    for input in &evidence.inputs {
+        for symbol in input.symbols.iter().filter(|it| it.defined) {
+            let known = definers.entry(&symbol.name).or_insert(input);
+            if input.may_be_cxx {
+                *known = input;
+            }
+        }
+    }
+    for part in &program.parts {
+        for target in part.slots.iter().flatten().map(|&it| &program.symbols[it]) {
+            let definer = || definers.get(target.name.as_str());
+            let ours = match target.linkage {
+                Linkage::Local | Linkage::Hidden => true,
+                Linkage::Exported => surroundings.open.is_none(),
+                Linkage::Outside => definer().is_some_and(|input| !input.may_be_cxx),
+            };
+            if !(target.is_trap() || (ours && target.binds_locally)) {
+                let file = definer().map(|input| input.name.as_str());
+                let class = program.tables[part.table].class;
+                causes.add(class, Reason::VirtualOutside, file, Some(&target.name));
+            }
+        }
+    }
+}
