@@ -1,0 +1,81 @@
+//! Recognises the toolchain's own runtime, which touches only the classes of the C++ library.
+
+use super::trace::Loaded;
+use crate::arguments::Arguments;
+use std::path::{Path, PathBuf};
+
+/// Names that nobody else gives a library, wherever the toolchain is installed.
+const ANYWHERE: &[&str] = &[
+    "libstdc++",
+    "libstdc++fs",
+    "libstdc++exp",
+    "libstdc++_nonshared",
+    "libsupc++",
+    "libc++",
+    "libc++abi",
+    "libc++experimental",
+    "libclang_rt",
+    "clang_rt",
+    "libgcc",
+    "libgcc_s",
+    "libgcc_eh",
+    "crtbegin",
+    "crtbeginS",
+    "crtbeginT",
+    "crtend",
+    "crtendS",
+    "crtfastmath",
+];
+
+/// Names that a project might use too, and so count only in the system's directories.
+const IN_SYSTEM: &[&str] = &[
+    "crt1",
+    "Scrt1",
+    "rcrt1",
+    "gcrt1",
+    "grcrt1",
+    "crti",
+    "crtn",
+    "libc",
+    "libc_nonshared",
+    "libm",
+    "libmvec",
+    "libpthread",
+    "libdl",
+    "librt",
+    "libutil",
+    "libresolv",
+    "libatomic",
+    "libunwind",
+    "libomp",
+    "libgomp",
+];
+
+pub(super) struct Toolchain {
+    system_directories: Vec<PathBuf>,
+}
+
+impl Toolchain {
+    pub fn of(loaded: &[Loaded], arguments: &Arguments) -> Self {
+        let sysroot = arguments.value_of(&["--sysroot"]).map_or(Path::new("/"), Path::new);
+        let standard =
+            ["lib", "lib64", "usr/lib", "usr/lib32", "usr/lib64"].map(|it| sysroot.join(it));
+        let start_files = loaded.iter().filter(|it| it.path.ends_with("crti.o"));
+        let beside_start = start_files.filter_map(|it| it.path.parent().map(Path::to_owned));
+        let all = standard.into_iter().chain(beside_start);
+        Self { system_directories: all.filter_map(|it| it.canonicalize().ok()).collect() }
+    }
+
+    pub fn is_system(&self, path: &Path) -> bool {
+        let real = path.canonicalize();
+        real.is_ok_and(|path| self.system_directories.iter().any(|it| path.starts_with(it)))
+    }
+
+    pub fn is_runtime(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let stem = name.split('.').next().unwrap_or_default();
+        let versioned = stem.starts_with("ld-") || stem.starts_with("libm-");
+        ANYWHERE.contains(&stem)
+            || ((IN_SYSTEM.contains(&stem) || versioned) && self.is_system(path))
+    }
+}

@@ -1,0 +1,8 @@
+//! What happens around lld: reading the link's inputs before it, and the linked file after it.
+
+pub mod arguments;
+pub mod elf;
+pub mod evidence;
+pub mod handover;
+pub mod text;
+pub mod verify;

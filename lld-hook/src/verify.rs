@@ -1,0 +1,56 @@
+//! Checks the converted tables from the linked file alone, trusting nothing that the plugin decided.
+
+use crate::elf::{Linked, Section};
+use anyhow::{Context, Result, bail, ensure};
+use relvt_abi::{TABLES_SECTION, slot_map};
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verified {
+    NoTables,
+    /// `slots` is `None` if `strip` has removed the map that says which words are slots.
+    Tables {
+        bytes: u64,
+        slots: Option<u64>,
+    },
+}
+
+pub fn verify(file: &Linked) -> Result<Verified> {
+    ensure!(!file.sections.is_empty(), "it has no section headers, so its tables cannot be found");
+    let Some(tables) = file.section(TABLES_SECTION) else { return Ok(Verified::NoTables) };
+    let range = &tables.addresses;
+    let segment = file.segment_at(range.start);
+    let segment = segment.with_context(|| format!("{TABLES_SECTION} is not loaded"))?;
+    ensure!(!tables.writable && !segment.writable, "{TABLES_SECTION} is writable");
+    let overlaps =
+        |place: u64| place < range.end && place.saturating_add(file.pointer_size) > range.start;
+    if let Some(relocation) = file.relocations.iter().find(|it| overlaps(it.place)) {
+        bail!(
+            "a dynamic relocation is applied within {TABLES_SECTION}, at {:#x}",
+            relocation.place
+        );
+    }
+    let slots = file.section(slot_map::SECTION).map(|map| check_slots(file, tables, map));
+    Ok(Verified::Tables { bytes: range.end - range.start, slots: slots.transpose()? })
+}
+
+fn check_slots(file: &Linked, tables: &Section, map: &Section) -> Result<u64> {
+    let (words, _) = file.contents(tables).as_chunks();
+    let start = tables.addresses.start;
+    let mut checked = 0;
+    for run in slot_map::decode(file.contents(map))? {
+        let slots = words.get(run.first as usize / 4..).and_then(|it| it.get(..run.count as usize));
+        let slots =
+            slots.with_context(|| format!("a slot lies past the end of {TABLES_SECTION}"))?;
+        for (&word, offset) in slots.iter().zip((u64::from(run.first)..).step_by(4)) {
+            let distance = i64::from(run.point) + i64::from(i32::from_le_bytes(word));
+            let target = start.wrapping_add_signed(distance);
+            let slot = start.wrapping_add(offset);
+            ensure!(
+                file.is_code(target),
+                "the slot at {slot:#x} leads to {target:#x}, which is not code"
+            );
+            checked += 1;
+        }
+    }
+    Ok(checked)
+}
