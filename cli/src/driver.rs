@@ -1,0 +1,52 @@
+//! `relvt c++` and `relvt cc`: Clang with relvt's flags in front, so that the user's own win.
+
+use crate::installation;
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+pub enum Language {
+    C,
+    Cxx,
+}
+
+pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
+    let (name, mode) = match language {
+        Language::C => ("clang", "--driver-mode=gcc"),
+        Language::Cxx => ("clang++", "--driver-mode=g++"),
+    };
+    let clang = installation::clang(name)?;
+    let mut command = Command::new(&clang);
+    // Clang knows which of its steps it will run; the flags of the others must not draw a warning.
+    command.args([mode, "--start-no-unused-arguments"]).args(flags(true, true)?);
+    command.arg("--end-no-unused-arguments").args(arguments);
+    Err(command.exec()).with_context(|| format!("cannot run {}", clang.display()))
+}
+
+/// One line, quoted for a shell.
+pub fn flags_text(compile: bool, link: bool) -> Result<String> {
+    let mut words = Vec::new();
+    for flag in flags(compile, link)? {
+        let flag = flag.to_str().context("relvt is installed under a path that is not UTF-8")?;
+        // A plain word stays plain, because `$(relvt flags ...)` does not remove quotes.
+        let plain = flag.chars().all(|it| it.is_alphanumeric() || "-+=_./@:,".contains(it));
+        words.push(if plain { flag.to_owned() } else { shlex::try_quote(flag)?.into_owned() });
+    }
+    Ok(words.join(" ") + "\n")
+}
+
+fn flags(compile: bool, link: bool) -> Result<Vec<OsString>> {
+    let with_path =
+        |option: &str, path: &Path| [option.as_ref(), path.as_os_str()].into_iter().collect();
+    let mut flags = vec![OsString::from("-flto")];
+    if compile {
+        flags.push(with_path("-fpass-plugin=", &installation::plugin()?));
+    }
+    if link {
+        // The first flag says what kind of linker the second names.
+        flags.extend(["-fuse-ld=lld".into(), with_path("--ld-path=", &installation::linker()?)]);
+    }
+    Ok(flags)
+}

@@ -1,0 +1,96 @@
+//! Parses the `--relvt-*` options of a link.
+
+use anyhow::{Context, Result, anyhow};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{ArgAction, Parser, ValueEnum};
+use relvt_abi::options::{Globs, Layout, Options};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+pub const PREFIX: &str = "--relvt-";
+
+/// Runs lld with the relvt plugin. Give these options through the compiler, as -Wl,OPTION; all
+/// others go to lld. In place of a GLOB, @FILE reads one glob from each line of FILE.
+#[derive(Parser)]
+#[command(
+    name = "ld.relvt",
+    no_binary_name = true,
+    disable_help_flag = true,
+    args_override_self = true
+)]
+struct LinkOptions {
+    /// Keep the standard layout for the hierarchies of these classes
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    relvt_keep: Vec<String>,
+    /// Declare that no outside code includes these headers
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    relvt_private: Vec<String>,
+    /// Declare that these objects or libraries never use your classes
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    relvt_trust: Vec<String>,
+    /// Write what was converted, and why the rest was not, as JSON
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    relvt_report: Option<PathBuf>,
+    /// Fail the link if a virtual call does not fit a vtable that it can reach
+    #[arg(long)]
+    relvt_strict: bool,
+    /// Stop the program when outside code uses a converted vtable
+    #[arg(long)]
+    relvt_audit: bool,
+    /// Convert only the first N hierarchies
+    #[arg(long, value_name = "N", require_equals = true)]
+    relvt_limit: Option<usize>,
+    /// How converted vtables are laid out
+    #[arg(long, value_name = "LAYOUT", require_equals = true, default_value = "packed")]
+    relvt_layout: LayoutName,
+    /// Print this help
+    #[arg(long, action = ArgAction::HelpLong)]
+    relvt_help: Option<bool>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LayoutName {
+    /// Drop what nothing reads, and renumber the rest
+    Packed,
+    /// Keep every slot at its standard index
+    Plain,
+}
+
+pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
+    let given = LinkOptions::try_parse_from(arguments).map_err(|error| {
+        if !error.use_stderr() {
+            error.exit();
+        }
+        let text = error.to_string();
+        let problem = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        anyhow!("{problem}\n>>> for the options, run 'ld.relvt --relvt-help'")
+    })?;
+    Ok(Options {
+        keep: globs(&given.relvt_keep).context("--relvt-keep")?,
+        private: globs(&given.relvt_private).context("--relvt-private")?,
+        trust: globs(&given.relvt_trust).context("--relvt-trust")?,
+        limit: given.relvt_limit,
+        layout: match given.relvt_layout {
+            LayoutName::Packed => Layout::Packed,
+            LayoutName::Plain => Layout::Plain,
+        },
+        strict: given.relvt_strict,
+        audit: given.relvt_audit,
+        report: given.relvt_report,
+    })
+}
+
+fn globs(values: &[String]) -> Result<Globs> {
+    let mut patterns = Vec::new();
+    for value in values {
+        let Some(file) = value.strip_prefix('@') else {
+            patterns.push(value.clone());
+            continue;
+        };
+        let text = relvt_lld_hook::text::read(Path::new(file))?;
+        let lines = text.split(['\n', '\r']).map(str::trim);
+        patterns
+            .extend(lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(str::to_owned));
+    }
+    Ok(patterns.try_into()?)
+}

@@ -1,0 +1,105 @@
+//! `ld.relvt`: takes the `--relvt-*` options, runs lld with the plugin, and verifies the output.
+
+use crate::{installation, link_options};
+use anyhow::{Context, Result, bail};
+use relvt_abi::options::Options;
+use relvt_abi::report::Report;
+use relvt_abi::warnings;
+use relvt_lld_hook::arguments::Arguments;
+use relvt_lld_hook::elf::Linked;
+use relvt_lld_hook::handover::Handover;
+use relvt_lld_hook::verify::verify;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::time::SystemTime;
+
+pub fn run(given: &[OsString]) -> Result<ExitCode> {
+    let Arguments(all) = Arguments::expand(given.iter().cloned())?;
+    let is_ours = |it: &OsString| it.as_bytes().starts_with(link_options::PREFIX.as_bytes());
+    let (ours, theirs) = all.into_iter().partition(is_ours);
+    let options = link_options::parse(ours)?;
+    let mut arguments = Arguments(theirs);
+    refuse_other_formats(&arguments)?;
+    if let Some(path) = &options.report {
+        // Better to fail now than after minutes of LTO. An earlier report stays until then.
+        let file = fs::File::options().append(true).create(true).open(path);
+        file.with_context(|| format!("cannot write the report {}", path.display()))?;
+    }
+    let output =
+        arguments.value_of(&["-o", "--output"]).map_or(Path::new("a.out"), Path::new).to_owned();
+    let before = modified(&output);
+
+    let lld = installation::lld()?;
+    let mut command = Command::new(&lld);
+    let handover = Handover::offer(&options, &mut command)?;
+    arguments.0.push(
+        ["--load-pass-plugin=".as_ref(), installation::plugin()?.as_os_str()].into_iter().collect(),
+    );
+    let response = handover.directory().join("arguments");
+    fs::write(&response, arguments.to_response_file())?;
+    command.arg(["@".as_ref(), response.as_os_str()].into_iter().collect::<OsString>());
+    let status = command.status().with_context(|| format!("cannot run {}", lld.display()))?;
+    match status.code() {
+        Some(0) => {}
+        Some(code) => return Ok(ExitCode::from(u8::try_from(code).unwrap_or(1))),
+        None => bail!("{} ended with {status}", lld.display()),
+    }
+
+    let queried = arguments.last_of(&["--version", "--help"]).is_some();
+    let written = modified(&output) != before || !output.is_file();
+    if handover.was_accepted() {
+        check(&output, &arguments)?;
+    } else if written && !queried && output.exists() {
+        explain_idle_plugin(&options, &arguments)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
+}
+
+/// Clang passes each kind of linker its own options, which name the format.
+fn refuse_other_formats(arguments: &Arguments) -> Result<()> {
+    let emulation = arguments.value_of(&["-m"]).unwrap_or_default().to_string_lossy();
+    let mach_o = arguments.last_of(&["-arch", "-platform_version"]).is_some();
+    let coff = arguments.0.iter().any(|it| it.as_bytes().starts_with(b"-out:"));
+    if mach_o
+        || coff
+        || emulation.starts_with("wasm")
+        || emulation.trim_end_matches('p').ends_with("pe")
+    {
+        bail!("relvt supports only ELF targets\n>>> link this target without it");
+    }
+    Ok(())
+}
+
+fn check(output: &Path, arguments: &Arguments) -> Result<()> {
+    // Configure scripts link to /dev/null, and some options make lld write no ELF file.
+    let not_elf = ["--oformat", "--lto-emit-llvm", "--lto-emit-asm", "--thinlto-index-only"];
+    if !output.is_file()
+        || arguments.last_of(&not_elf).is_some()
+        || arguments.contains("=emit-llvm")
+    {
+        return Ok(());
+    }
+    let Err(error) = verify(&Linked::open(output)?) else { return Ok(()) };
+    fs::remove_file(output)?;
+    Err(error.context(format!("{} failed verification, and was removed", output.display())))
+}
+
+/// lld never ran the plugin's link step, because no input was bitcode for full LTO.
+fn explain_idle_plugin(options: &Options, arguments: &Arguments) -> Result<()> {
+    let thin = arguments.0.iter().any(|it| it == "-plugin-opt=thinlto");
+    eprintln!(
+        "relvt: warning: {}",
+        if thin { warnings::THIN_LTO } else { warnings::NOTHING_MARKED }
+    );
+    if let Some(path) = &options.report {
+        fs::write(path, Report::empty().to_json())?;
+    }
+    Ok(())
+}
