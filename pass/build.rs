@@ -1,0 +1,53 @@
+//! Builds the plugin's C++: the bridge, which is linked in, and the front end and the shim, which
+//! are embedded as bytes.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const FRONTEND: [&str; 4] = ["classes", "codegen", "plugin", "uses"];
+const SHIM: [&str; 2] = ["audit", "tables"];
+const SHIM_TARGETS: [(&str, &str); 2] = [("64", "x86_64-linux-gnu"), ("32", "i686-linux-gnu")];
+
+fn main() {
+    for input in ["src/frontend", "src/llvm/bridge.cpp", "../runtime"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let clang = Path::new(&llvm_config("--bindir")).join("clang++");
+
+    let mut build = cc::Build::new();
+    build.cpp(true).compiler(&clang).std("c++17").debug(false).define("NDEBUG", None);
+    build.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden", "-Werror"]);
+    build.flag("-isystem").flag(llvm_config("--includedir"));
+
+    let sources = FRONTEND.map(|name| format!("src/frontend/{name}.cpp"));
+    let objects = build.clone().files(sources).compile_intermediates();
+    run(Command::new(&clang).arg("-shared").args(objects).arg("-o").arg(out.join("frontend.so")));
+    build.file("src/llvm/bridge.cpp").compile("bridge");
+    // Bound lazily, the plugin loads into another version of LLVM far enough to name the mismatch.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,lazy");
+
+    for name in SHIM {
+        for (bits, target) in SHIM_TARGETS {
+            run(Command::new(&clang)
+                .args(["-c", "-emit-llvm", "-O2", "-std=c++17", "-fPIC", "-fno-exceptions"])
+                .args(["-Wall", "-Werror", "-Wno-prio-ctor-dtor", "-target", target])
+                .arg(format!("../runtime/{name}.cpp"))
+                .arg("-o")
+                .arg(out.join(format!("{name}{bits}.bc"))));
+        }
+    }
+}
+
+fn llvm_config(option: &str) -> String {
+    let program = env::var_os("DEP_LLVM_22_CONFIG_PATH")
+        .expect("LLVM 22 not found: run ci/setup, or set LLVM_SYS_221_PREFIX");
+    run(Command::new(program).arg(option))
+}
+
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
+}

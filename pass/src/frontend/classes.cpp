@@ -1,0 +1,205 @@
+// Describes a class: where it is defined, who can see it, its bases and the slots that it adds.
+
+#include "frontend.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/RecordLayout.h"
+#include "clang/AST/VTableBuilder.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang;
+using namespace relvt;
+namespace json = llvm::json;
+
+StringRef relvt::outermostNamespace(const Decl *decl) {
+  StringRef name;
+  for (const DeclContext *scope = decl->getDeclContext(); scope; scope = scope->getParent())
+    if (const auto *space = dyn_cast<NamespaceDecl>(scope))
+      name = space->getName();
+  return name;
+}
+
+namespace {
+
+bool isRuntime(const Decl *decl) {
+  StringRef space = outermostNamespace(decl);
+  return space == "std" || space == "__cxxabiv1" || space.starts_with("__gnu_");
+}
+
+/// Adds identifiers that every mangled name that mentions `tag` must spell out.
+void addIdentifiers(const TagDecl *tag, json::Array &out) {
+  if (isRuntime(tag)) // Mangling abbreviates some of these.
+    return;
+  for (const DeclContext *scope = tag; scope && !scope->isFunctionOrMethod();
+       scope = scope->getParent()) {
+    const auto *named = dyn_cast<NamedDecl>(scope);
+    if (const auto *inner = dyn_cast<TagDecl>(scope); inner && !inner->getIdentifier())
+      named = inner->getTypedefNameForAnonDecl();
+    if (named && named->getIdentifier() && !scope->isInlineNamespace())
+      out.push_back(named->getName());
+  }
+}
+
+json::Array argumentIdentifiers(const CXXRecordDecl *record) {
+  json::Array out;
+  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(record))
+    for (const TemplateArgument &argument : instance->getTemplateArgs().asArray())
+      if (argument.getKind() == TemplateArgument::Type)
+        if (const TagDecl *tag = argument.getAsType()->getAsTagDecl())
+          addIdentifiers(tag, out);
+  return out;
+}
+
+bool isSourceFile(StringRef path) {
+  return llvm::is_contained({".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP", ".c", ".mm"},
+                            llvm::sys::path::extension(path));
+}
+
+/// The file that holds the text of `record`, and whether other source files can include it.
+std::pair<std::string, bool> definingFile(const CXXRecordDecl *record) {
+  if (const CXXRecordDecl *pattern = record->getTemplateInstantiationPattern())
+    record = pattern;
+  const ASTContext &context = record->getASTContext();
+  const SourceManager &sources = context.getSourceManager();
+  auto fileOf = [&](SourceLocation place) {
+    PresumedLoc presumed = sources.getPresumedLoc(place);
+    return StringRef(presumed.isValid() ? presumed.getFilename() : "");
+  };
+  SourceLocation place = record->getBraceRange().getBegin();
+  if (place.isInvalid())
+    place = record->getLocation();
+  StringRef file = fileOf(sources.getExpansionLoc(place));
+  if (isSourceFile(file)) // A macro from a header can be expanded anywhere.
+    file = fileOf(sources.getSpellingLoc(place));
+
+  SmallString<256> path(file);
+  sources.getFileManager().makeAbsolutePath(path);
+  llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
+  context.getLangOpts().remapPathPrefix(path);
+  return {json::isUTF8(path) ? path.str().str() : json::fixUTF8(path),
+          !isSourceFile(file) || record->getOwningModule()};
+}
+
+StringRef visibility(const CXXRecordDecl *record) {
+  if (!record->isExternallyVisible())
+    return "internal";
+  return record->getVisibility() == HiddenVisibility ? "hidden" : "default";
+}
+
+ItaniumVTableContext &vtables(ASTContext &context) {
+  return *cast<ItaniumVTableContext>(context.getVTableContext());
+}
+
+/// Calls `visit` with each virtual function that `record` declares, once for each of its slots.
+void forEachSlot(const CXXRecordDecl *record,
+                 llvm::function_ref<void(const CXXMethodDecl *, uint64_t)> visit) {
+  ItaniumVTableContext &context = vtables(record->getASTContext());
+  for (const CXXMethodDecl *method : record->methods()) {
+    if (!VTableContextBase::hasVtableSlot(method))
+      continue;
+    if (const auto *destructor = dyn_cast<CXXDestructorDecl>(method)) {
+      visit(method, context.getMethodVTableIndex({destructor, Dtor_Complete}));
+      visit(method, context.getMethodVTableIndex({destructor, Dtor_Deleting}));
+    } else {
+      visit(method, context.getMethodVTableIndex(method));
+    }
+  }
+}
+
+} // namespace
+
+Classes::Classes(ASTContext &context) : context(context), mangler(context.createMangleContext()) {}
+
+std::string Classes::mangle(QualType type) {
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  mangler->mangleCXXRTTIName(type, out);
+  return name.substr(StringRef("_ZTS").size());
+}
+
+std::string Classes::name(const CXXRecordDecl *record) {
+  record = record->hasDefinition() ? record->getDefinition() : record->getCanonicalDecl();
+  std::string &name = names[record];
+  if (name.empty())
+    name = mangle(context.getCanonicalTagType(record)) + (record->isExternallyVisible() ? "" : "@");
+  return name;
+}
+
+json::Array Classes::describe(llvm::function_ref<void(const CXXRecordDecl *)> onInternal) {
+  json::Array out;
+  for (size_t next = 0; next < names.size(); ++next) { // Describing a class names its bases.
+    const CXXRecordDecl *record = names.begin()[next].first;
+    out.push_back(describe(record));
+    if (record->hasDefinition() && record->isDynamicClass() && !record->isExternallyVisible())
+      onInternal(record);
+  }
+  return out;
+}
+
+json::Object Classes::describe(const CXXRecordDecl *record) {
+  auto [file, inHeader] = definingFile(record);
+  json::Array identifiers;
+  addIdentifiers(record, identifiers);
+  json::Object out{{"name", name(record)},
+                   {"identifiers", std::move(identifiers)},
+                   {"argument_identifiers", argumentIdentifiers(record)},
+                   {"file", std::move(file)},
+                   {"in_header", inHeader},
+                   {"visibility", visibility(record)},
+                   {"runtime", isRuntime(record)},
+                   {"lto_public", record->hasAttr<LTOVisibilityPublicAttr>() ||
+                                      record->hasAttr<UuidAttr>()}};
+  if (!record->hasDefinition())
+    return out;
+  out["dynamic"] = record->isDynamicClass();
+  out["bases"] = bases(record);
+  json::Array virtualBases;
+  for (const CXXBaseSpecifier &specifier : record->vbases()) {
+    const CXXRecordDecl *base = specifier.getType()->getAsCXXRecordDecl();
+    CharUnits at = vtables(context).getVirtualBaseOffsetOffset(record, base);
+    virtualBases.push_back(json::Object{{"name", name(base)}, {"offset_at", at.getQuantity()}});
+  }
+  out["virtual_bases"] = std::move(virtualBases);
+  if (record->isDynamicClass() && !isRuntime(record))
+    out["methods"] = newSlots(record);
+  return out;
+}
+
+json::Array Classes::bases(const CXXRecordDecl *record) {
+  json::Array out;
+  const ASTRecordLayout &layout = context.getASTRecordLayout(record);
+  for (const CXXBaseSpecifier &specifier : record->bases()) {
+    const CXXRecordDecl *base = specifier.getType()->getAsCXXRecordDecl();
+    json::Object described{{"name", name(base)},
+                           {"public", specifier.getAccessSpecifier() == AS_public}};
+    if (!specifier.isVirtual())
+      described["offset"] = layout.getBaseClassOffset(base).getQuantity();
+    out.push_back(std::move(described));
+  }
+  return out;
+}
+
+uint64_t Classes::slotCount(const CXXRecordDecl *record) {
+  uint64_t count = 0;
+  // The nearest class that adds a slot would do, but an overrider can hide which one that is.
+  for (; record; record = context.getASTRecordLayout(record).getPrimaryBase())
+    forEachSlot(record, [&](auto *, uint64_t slot) { count = std::max(count, slot + 1); });
+  return count;
+}
+
+json::Array Classes::newSlots(const CXXRecordDecl *record) {
+  uint64_t inherited = slotCount(context.getASTRecordLayout(record).getPrimaryBase());
+  json::Array out;
+  forEachSlot(record, [&](const CXXMethodDecl *method, uint64_t slot) {
+    if (slot < inherited)
+      return;
+    // `noexcept` is part of a type only since C++17, and one link may mix standards.
+    QualType type = context.getFunctionTypeWithExceptionSpec(method->getType(), {EST_None});
+    out.push_back(json::Object{{"slot", slot},
+                               {"name", method->getNameAsString()},
+                               {"signature", mangle(type.getCanonicalType())}});
+  });
+  return out;
+}

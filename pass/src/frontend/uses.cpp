@@ -1,0 +1,206 @@
+// Finds the expressions that read a vtable without saying, in the IR, whose it is: `typeid`,
+// `dynamic_cast<void *>`, `::delete` and member pointers. Also casts that expose a vptr.
+
+#include "frontend.h"
+
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/VTableBuilder.h"
+#include "clang/Basic/Builtins.h"
+
+using namespace clang;
+using namespace relvt;
+namespace json = llvm::json;
+
+namespace {
+
+const CXXRecordDecl *dynamicClass(QualType type) {
+  const CXXRecordDecl *record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
+  return record && record->hasDefinition() && record->isDynamicClass() ? record : nullptr;
+}
+
+/// The type of the object that an operand or result of a cast designates.
+QualType objectType(const Expr *expr, bool byPointer) {
+  return byPointer ? expr->getType()->getPointeeType() : expr->getType();
+}
+
+QualType firstFieldType(QualType type) {
+  const RecordDecl *record = type.isNull() ? nullptr : type->getAsRecordDecl();
+  record = record ? record->getDefinition() : nullptr;
+  return record && !record->field_empty() ? record->field_begin()->getType() : QualType();
+}
+
+/// Whether `type` is C's picture of an object: it starts with a pointer to function pointers.
+bool imitatesObject(QualType type) {
+  QualType vptr = firstFieldType(type);
+  if (vptr.isNull() || !vptr->isPointerType())
+    return false;
+  QualType slot = firstFieldType(vptr->getPointeeType());
+  return (slot.isNull() ? vptr->getPointeeType() : slot)->isFunctionPointerType();
+}
+
+class UseFinder : public DynamicRecursiveASTVisitor {
+public:
+  UseFinder(ASTContext &context, Classes &classes) : context(context), classes(classes) {
+    ShouldVisitTemplateInstantiations = true;
+    ShouldVisitImplicitCode = true;
+  }
+
+  json::Array uses;
+
+  bool TraverseDecl(Decl *decl) override {
+    if (auto *function = dyn_cast_or_null<FunctionDecl>(decl))
+      if (function->isDependentContext() || !seen.insert(function).second)
+        return true; // A template's code counts where it is instantiated.
+    return DynamicRecursiveASTVisitor::TraverseDecl(decl);
+  }
+
+  bool VisitCXXTypeidExpr(CXXTypeidExpr *expr) override {
+    if (!expr->isInstantiationDependent() && expr->isPotentiallyEvaluated())
+      add("type_id", dynamicClass(expr->getExprOperand()->getType()));
+    return true;
+  }
+
+  bool VisitCXXDeleteExpr(CXXDeleteExpr *expr) override {
+    if (expr->isGlobalDelete() && !expr->isInstantiationDependent())
+      add("top", dynamicClass(expr->getDestroyedType()));
+    return true;
+  }
+
+  bool VisitUnaryOperator(UnaryOperator *expr) override {
+    if (expr->getOpcode() == UO_AddrOf)
+      if (const auto *operand = dyn_cast<DeclRefExpr>(expr->getSubExpr()->IgnoreParens()))
+        addMemberPointer(operand->getDecl());
+    return true;
+  }
+
+  bool VisitDeclRefExpr(DeclRefExpr *expr) override {
+    if (const auto *object = dyn_cast<TemplateParamObjectDecl>(expr->getDecl()))
+      addMemberPointers(object->getValue());
+    return true;
+  }
+
+  bool VisitConstantExpr(ConstantExpr *expr) override {
+    if (expr->getResultStorageKind() == ConstantResultStorageKind::APValue)
+      addMemberPointers(expr->getAPValueResult());
+    return true;
+  }
+
+  bool VisitCallExpr(CallExpr *expr) override {
+    if (!expr->isInstantiationDependent() &&
+        expr->getBuiltinCallee() == Builtin::BI__builtin_get_vtable_pointer)
+      add("raw_access", dynamicClass(expr->getArg(0)->getType()->getPointeeType()));
+    return true;
+  }
+
+  bool VisitCastExpr(CastExpr *expr) override {
+    if (expr->isInstantiationDependent())
+      return true;
+    switch (expr->getCastKind()) {
+    case CK_DerivedToBaseMemberPointer:
+    case CK_ReinterpretMemberPointer:
+      addMemberCast(expr->getSubExpr()->getType(), expr->getType());
+      break;
+    case CK_Dynamic:
+    case CK_BaseToDerived:
+    case CK_BitCast:
+    case CK_LValueBitCast:
+      addObjectCast(expr);
+      break;
+    default:
+      break;
+    }
+    return true;
+  }
+
+private:
+  void add(json::Value kind, const CXXRecordDecl *record) {
+    if (record && !record->isDependentContext())
+      uses.push_back(json::Object{{"class", classes.name(record)}, {"kind", std::move(kind)}});
+  }
+
+  void addMemberPointer(const ValueDecl *member) {
+    const auto *method = dyn_cast_or_null<CXXMethodDecl>(member);
+    if (!method || method->isDependentContext() || !VTableContextBase::hasVtableSlot(method))
+      return;
+    auto *vtables = cast<ItaniumVTableContext>(context.getVTableContext());
+    add(json::Object{{"member_pointer", vtables->getMethodVTableIndex(method)}},
+        method->getParent());
+  }
+
+  void addMemberPointers(const APValue &value) {
+    if (value.isMemberPointer()) {
+      addMemberPointer(value.getMemberPointerDecl());
+    } else if (value.isUnion()) {
+      addMemberPointers(value.getUnionValue());
+    } else if (value.isArray()) {
+      for (unsigned i = 0; i < value.getArrayInitializedElts(); ++i)
+        addMemberPointers(value.getArrayInitializedElt(i));
+      if (value.hasArrayFiller())
+        addMemberPointers(value.getArrayFiller());
+    } else if (value.isStruct()) {
+      for (unsigned i = 0; i < value.getStructNumBases(); ++i)
+        addMemberPointers(value.getStructBase(i));
+      for (unsigned i = 0; i < value.getStructNumFields(); ++i)
+        addMemberPointers(value.getStructField(i));
+    }
+  }
+
+  void addMemberCast(QualType from, QualType to) {
+    if (!from->isMemberFunctionPointerType() || !to->isMemberFunctionPointerType())
+      return;
+    auto classOf = [](QualType type) {
+      return type->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl();
+    };
+    add(json::Object{{"member_cast", classes.name(classOf(to))}}, classOf(from));
+  }
+
+  void addObjectCast(const CastExpr *expr) {
+    bool byPointer = !expr->isGLValue();
+    QualType from = objectType(expr->getSubExpr(), byPointer), to = objectType(expr, byPointer);
+    if (from.isNull() || to.isNull())
+      return;
+    const CXXRecordDecl *source = dynamicClass(from), *target = dynamicClass(to);
+    if (target && outermostNamespace(target) == "__cxxabiv1")
+      add("type_info_internals", target);
+
+    if (expr->getCastKind() == CK_Dynamic) {
+      // A cast to a final class compares the vptr, if need be that of the complete object.
+      bool exact = target && target->isEffectivelyFinal();
+      if (exact)
+        add("compared", target);
+      if (exact || to->isVoidType())
+        add("top", source);
+    } else if (expr->getCastKind() != CK_BaseToDerived && exposesVptr(from, to)) {
+      add("raw_access", source);
+      add("raw_access", target);
+    }
+  }
+
+  bool exposesVptr(QualType from, QualType to) {
+    const CXXRecordDecl *source = dynamicClass(from), *target = dynamicClass(to);
+    if (source && target)
+      return !declaresSameEntity(source, target) && !source->isDerivedFrom(target) &&
+             !target->isDerivedFrom(source);
+    if (target)
+      return imitatesObject(from);
+    bool word = to->isPointerType() || (to->isIntegerType() && context.getTypeSize(to) ==
+                                                                   context.getTypeSize(context.VoidPtrTy));
+    return source && (word || imitatesObject(to));
+  }
+
+  ASTContext &context;
+  Classes &classes;
+  llvm::DenseSet<const FunctionDecl *> seen;
+};
+
+} // namespace
+
+json::Array relvt::findUses(ASTContext &context, ArrayRef<Decl *> instantiated, Classes &classes) {
+  UseFinder finder(context, classes);
+  finder.TraverseDecl(context.getTranslationUnitDecl());
+  for (Decl *decl : instantiated)
+    finder.TraverseDecl(decl);
+  return std::move(finder.uses);
+}

@@ -1,0 +1,160 @@
+// What LLVM's C API lacks. `bridge.rs` declares these functions.
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
+#include "llvm/Object/IRObjectFile.h"
+#include "llvm/Object/IRSymtab.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+/// Each returns whether it changed anything.
+struct Hooks {
+  bool (*mark)(LLVMModuleRef);
+  bool (*fold)(LLVMValueRef);
+  bool (*link)(LLVMModuleRef);
+  bool (*seal)(LLVMModuleRef);
+  bool (*thinBackend)(LLVMModuleRef);
+};
+
+using TextSink = void (*)(void *state, const char *text, size_t length, int tag);
+
+namespace {
+
+struct ModuleHook : PassInfoMixin<ModuleHook> {
+  bool (*hook)(LLVMModuleRef);
+  static StringRef name() { return "relvt"; }
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+    return hook(wrap(&module)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+struct FunctionHook : PassInfoMixin<FunctionHook> {
+  bool (*hook)(LLVMValueRef);
+  static StringRef name() { return "relvt-fold"; }
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
+    return hook(wrap(&function)) ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                                 : PreservedAnalyses::all();
+  }
+};
+
+} // namespace
+
+extern "C" {
+
+/// Returns false, and registers nothing, if some copy of the plugin already has.
+bool relvt_register(PassBuilder *builder, const Hooks *given) {
+  ModulePassManager scratch;
+  if (!errorToBool(builder->parsePassPipeline(scratch, "relvt-loaded")))
+    return false;
+  builder->registerPipelineParsingCallback(
+      [](StringRef name, ModulePassManager &, auto) { return name == "relvt-loaded"; });
+
+  Hooks hooks = *given;
+  builder->registerPipelineStartEPCallback([=](ModulePassManager &passes, OptimizationLevel) {
+    passes.addPass(ModuleHook{{}, hooks.mark});
+  });
+  builder->registerPeepholeEPCallback([=](FunctionPassManager &passes, OptimizationLevel) {
+    passes.addPass(FunctionHook{{}, hooks.fold});
+  });
+  builder->registerFullLinkTimeOptimizationEarlyEPCallback([=](ModulePassManager &passes, auto) {
+    passes.addPass(GlobalDCEPass()); // Dead code must not veto a live hierarchy.
+    passes.addPass(ModuleHook{{}, hooks.link});
+    passes.addPass(GlobalDCEPass());
+  });
+  builder->registerFullLinkTimeOptimizationLastEPCallback([=](ModulePassManager &passes, auto) {
+    passes.addPass(ModuleHook{{}, hooks.seal});
+    passes.addPass(GlobalDCEPass());
+  });
+  builder->registerOptimizerLastEPCallback(
+      [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
+        if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          passes.addPass(ModuleHook{{}, hooks.thinBackend});
+      });
+  return true;
+}
+
+void relvt_remove_temporary_files() { sys::RunInterruptHandlers(); }
+
+bool relvt_is_dso_local(LLVMValueRef global) { return unwrap<GlobalValue>(global)->isDSOLocal(); }
+
+void relvt_remove_dead_constant_users(LLVMValueRef constant) {
+  unwrap<Constant>(constant)->removeDeadConstantUsers();
+}
+
+void relvt_erase_named_metadata(LLVMModuleRef module, const char *name) {
+  unwrap(module)->getNamedMetadata(name)->eraseFromParent();
+}
+
+LLVMValueRef relvt_add_function(LLVMModuleRef module, const char *name, LLVMTypeRef type) {
+  return wrap(Function::createWithDefaultAttr(unwrap<FunctionType>(type),
+                                              GlobalValue::InternalLinkage, 0, name, unwrap(module)));
+}
+
+/// The base of a `getelementptr` with a constant offset, or null for any other value.
+LLVMValueRef relvt_split_offset(LLVMModuleRef module, LLVMValueRef value, int64_t *offset) {
+  auto *gep = dyn_cast<GEPOperator>(unwrap(value));
+  if (!gep || !gep->getType()->isPointerTy())
+    return nullptr;
+  const DataLayout &layout = unwrap(module)->getDataLayout();
+  APInt sum(layout.getIndexTypeSizeInBits(gep->getType()), 0);
+  if (!gep->accumulateConstantOffset(layout, sum))
+    return nullptr;
+  *offset = sum.getSExtValue();
+  return wrap(gep->getPointerOperand());
+}
+
+LLVMValueRef relvt_fold_load(LLVMModuleRef module, LLVMValueRef pointer, int64_t offset,
+                             LLVMTypeRef type) {
+  const DataLayout &layout = unwrap(module)->getDataLayout();
+  auto *base = unwrap<Constant>(pointer);
+  APInt at(layout.getIndexTypeSizeInBits(base->getType()), offset, /*isSigned=*/true);
+  return wrap(ConstantFoldLoadFromConstPtr(base, unwrap(type), at, layout));
+}
+
+void relvt_inline(LLVMValueRef call) {
+  InlineFunctionInfo info;
+  InlineFunction(*unwrap<CallBase>(call), info);
+}
+
+void relvt_keep(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
+  appendToCompilerUsed(*unwrap(module), ArrayRef(unwrap<GlobalValue>(globals, count), count));
+}
+
+void relvt_stop_keeping(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
+  SmallPtrSet<Value *, 32> released(unwrap(globals), unwrap(globals) + count);
+  removeFromUsedLists(*unwrap(module), [&](Constant *used) { return released.contains(used); });
+}
+
+void relvt_demangle(const char *name, size_t length, TextSink sink, void *state) {
+  std::string text = demangle(std::string_view(name, length));
+  sink(state, text.data(), text.size(), 0);
+}
+
+/// Reports a bitcode file's symbol table. `bridge.rs` lists the tags.
+void relvt_read_bitcode(const char *data, size_t length, TextSink sink, void *state) {
+  enum { Failure, Source, Thin, Defined, Undefined };
+  auto report = [&](StringRef text, int tag) { sink(state, text.data(), text.size(), tag); };
+  auto file = object::readIRSymtab(MemoryBufferRef(StringRef(data, length), "bitcode"));
+  if (!file)
+    return report(toString(file.takeError()), Failure);
+  for (BitcodeModule &module : file->Mods) {
+    auto info = module.getLTOInfo();
+    if (!info)
+      return report(toString(info.takeError()), Failure);
+    if (info->IsThinLTO)
+      report("", Thin);
+  }
+  report(file->TheReader.getSourceFileName(), Source);
+  for (const auto &symbol : file->TheReader.symbols())
+    report(symbol.getName(), symbol.isUndefined() ? Undefined : Defined);
+}
+}

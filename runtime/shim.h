@@ -1,0 +1,17 @@
+// The shim is the code that a converted program needs beyond its tables. The plugin carries it as
+// bitcode and adds to each link only the functions that the link uses.
+//
+// It includes no header and passes only pointers and integers, so one build serves every target
+// with the same pointer size.
+
+#pragma once
+
+using size_t = __SIZE_TYPE__;
+using intptr_t = __INTPTR_TYPE__;
+using uintptr_t = __UINTPTR_TYPE__;
+using int32_t = __INT32_TYPE__;
+
+/// The address that the 32-bit distance at `base + at` leads to, counted from `base`.
+inline const char *follow(const char *base, intptr_t at) {
+  return base + *reinterpret_cast<const int32_t *>(base + at);
+}
