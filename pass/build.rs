@@ -32,7 +32,7 @@ fn main() {
         for (bits, target) in SHIM_TARGETS {
             run(Command::new(&clang)
                 .args(["-c", "-emit-llvm", "-O2", "-std=c++17", "-fPIC", "-fno-exceptions"])
-                .args(["-Wall", "-Werror", "-Wno-prio-ctor-dtor", "-target", target])
+                .args(["-Wall", "-Werror", "-target", target])
                 .arg(format!("../runtime/{name}.cpp"))
                 .arg("-o")
                 .arg(out.join(format!("{name}{bits}.bc"))));
@@ -41,13 +41,20 @@ fn main() {
 }
 
 fn llvm_config(option: &str) -> String {
-    let program = env::var_os("DEP_LLVM_22_CONFIG_PATH")
-        .expect("LLVM 22 not found: run ci/setup, or set LLVM_SYS_221_PREFIX");
+    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    let program = match env::var_os("LLVM_SYS_221_PREFIX") {
+        Some(prefix) => Path::new(&prefix).join("bin/llvm-config"),
+        None => PathBuf::from("llvm-config-22"),
+    };
     run(Command::new(program).arg(option))
 }
 
 fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let output = command.output().unwrap_or_else(|error| {
+        panic!(
+            "{command:?}: {error}\nrun ci/setup, or set LLVM_SYS_221_PREFIX to LLVM 22's directory"
+        )
+    });
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }

@@ -12,6 +12,8 @@ using uintptr_t = __UINTPTR_TYPE__;
 using int32_t = __INT32_TYPE__;
 
 /// The address that the 32-bit distance at `base + at` leads to, counted from `base`.
+/// It lies in another object, which pointer arithmetic may not reach.
 inline const char *follow(const char *base, intptr_t at) {
-  return base + *reinterpret_cast<const int32_t *>(base + at);
+  return reinterpret_cast<const char *>(uintptr_t(base) +
+                                        *reinterpret_cast<const int32_t *>(base + at));
 }

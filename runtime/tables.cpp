@@ -5,7 +5,7 @@
 
 // The plugin defines these: the bounds of the converted tables, and the vtable of the C++ runtime's
 // `__cxxabiv1::__class_type_info`.
-extern "C" const char relvt_tables_start[], relvt_tables_end[];
+extern "C" [[gnu::visibility("hidden")]] const char relvt_tables_start[], relvt_tables_end[];
 extern "C" const void *const relvt_class_type_info[];
 
 namespace {

@@ -48,6 +48,15 @@ pub struct Unit {
     pub calls: Vec<Call>,
 }
 
+/// What a vtable carries with it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Label {
+    /// The most derived class, or for a construction vtable the base under construction.
+    pub class: ClassName,
+    /// The byte offset of each address point, with each class that shares it. Sorted.
+    pub points: Vec<(i64, ClassName)>,
+}
+
 /// The virtual calls of one source file that agree in class, slot and signature.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {

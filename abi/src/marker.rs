@@ -7,7 +7,8 @@
 use crate::facts::{ClassName, Slot};
 use serde::{Deserialize, Serialize};
 
-const PREFIX: &str = "relvt.";
+pub const PREFIX: &str = "relvt.";
+pub const CAST_PREFIX: &str = "relvt.cast.";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Marker<Class = ClassName> {
@@ -30,7 +31,7 @@ impl Marker {
             Self::Member => format!("{PREFIX}member"),
             Self::TypeInfo => format!("{PREFIX}rtti"),
             Self::Top => format!("{PREFIX}top"),
-            Self::Cast { from, to } => format!("{PREFIX}cast.{}.{}", escape(from), escape(to)),
+            Self::Cast { from, to } => format!("{CAST_PREFIX}{}.{}", escape(from), escape(to)),
         }
     }
 

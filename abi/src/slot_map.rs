@@ -4,6 +4,8 @@
 //! It is a section that is never loaded, of little-endian 32-bit words: the format's version, then
 //! three words for each [`SlotRun`].
 
+use crate::plan::{Block, Word};
+
 pub const SECTION: &str = ".relvt.slots";
 const FORMAT: u32 = 1;
 
@@ -13,6 +15,26 @@ pub struct SlotRun {
     pub point: u32,
     pub first: u32,
     pub count: u32,
+}
+
+impl SlotRun {
+    pub fn moved_by(self, bytes: u32) -> Self {
+        Self { point: self.point + bytes, first: self.first + bytes, ..self }
+    }
+}
+
+/// The slots of a block, as if it began the section.
+pub fn runs(block: &Block) -> Vec<SlotRun> {
+    let mut runs: Vec<SlotRun> = Vec::new();
+    for (word, first) in block.words.iter().zip((0..).step_by(4)) {
+        let Word::Function { point, .. } = *word else { continue };
+        match runs.last_mut().filter(|run| run.point == point && run.first + 4 * run.count == first)
+        {
+            Some(run) => run.count += 1,
+            None => runs.push(SlotRun { point, first, count: 1 }),
+        }
+    }
+    runs
 }
 
 #[derive(Debug, thiserror::Error)]

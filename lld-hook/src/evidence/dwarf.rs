@@ -101,8 +101,9 @@ fn read_unit<R: gimli::Reader>(
             info.has_c |= is_c;
             info.has_cxx |= !is_c;
         }
-        let is_class = matches!(entry.tag(), DW_TAG_class_type | DW_TAG_structure_type);
-        if !is_class && !matches!(entry.tag(), DW_TAG_namespace | DW_TAG_union_type) {
+        let is_class =
+            matches!(entry.tag(), gimli::DW_TAG_class_type | gimli::DW_TAG_structure_type);
+        if !is_class && !matches!(entry.tag(), gimli::DW_TAG_namespace | gimli::DW_TAG_union_type) {
             continue;
         }
         let Some(name) = entry.attr_value(DW_AT_name)? else { continue };

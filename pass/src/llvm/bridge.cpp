@@ -10,7 +10,6 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -91,7 +90,8 @@ void relvt_remove_dead_constant_users(LLVMValueRef constant) {
 }
 
 void relvt_erase_named_metadata(LLVMModuleRef module, const char *name) {
-  unwrap(module)->getNamedMetadata(name)->eraseFromParent();
+  if (NamedMDNode *node = unwrap(module)->getNamedMetadata(name))
+    node->eraseFromParent();
 }
 
 LLVMValueRef relvt_add_function(LLVMModuleRef module, const char *name, LLVMTypeRef type) {
@@ -120,9 +120,14 @@ LLVMValueRef relvt_fold_load(LLVMModuleRef module, LLVMValueRef pointer, int64_t
   return wrap(ConstantFoldLoadFromConstPtr(base, unwrap(type), at, layout));
 }
 
-void relvt_inline(LLVMValueRef call) {
-  InlineFunctionInfo info;
-  InlineFunction(*unwrap<CallBase>(call), info);
+/// Limits what a function or a call may do to memory. `value.rs` lists the kinds.
+void relvt_set_memory(LLVMValueRef value, unsigned kind) {
+  const MemoryEffects kinds[] = {MemoryEffects::none(), MemoryEffects::argMemOnly(ModRefInfo::Ref),
+                                 MemoryEffects::readOnly()};
+  if (auto *function = dyn_cast<Function>(unwrap(value)))
+    function->setMemoryEffects(kinds[kind]);
+  else
+    unwrap<CallBase>(value)->setMemoryEffects(kinds[kind]);
 }
 
 void relvt_keep(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {

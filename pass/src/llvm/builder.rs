@@ -1,0 +1,122 @@
+//! Writes instructions.
+
+use super::{Module, Type, Value, array, count};
+use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntULE, LLVMIntULT};
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMBuilderRef};
+use std::ffi::c_char;
+
+const UNNAMED: *const c_char = c"".as_ptr();
+
+handle!(Block, LLVMBasicBlockRef);
+
+/// Unsigned.
+#[derive(Clone, Copy)]
+pub enum Compare {
+    Equal,
+    Below,
+    AtMost,
+}
+
+pub struct Builder<'m> {
+    raw: LLVMBuilderRef,
+    function: Value<'m>,
+    pub module: Module<'m>,
+}
+
+impl Drop for Builder<'_> {
+    fn drop(&mut self) {
+        ffi!(LLVMDisposeBuilder(self.raw));
+    }
+}
+
+impl<'m> Builder<'m> {
+    fn new(function: Value<'m>) -> Self {
+        let module = function.module();
+        Self { raw: ffi!(LLVMCreateBuilderInContext(module.context())), function, module }
+    }
+
+    /// New instructions get the source location of `instruction`.
+    pub fn before(instruction: Value<'m>) -> Self {
+        let builder = Self::new(instruction.function());
+        ffi!(LLVMPositionBuilderBefore(builder.raw, instruction.0));
+        builder
+    }
+
+    /// Starts the body of a function that has none.
+    pub fn body(function: Value<'m>) -> Self {
+        let builder = Self::new(function);
+        builder.enter(builder.add_block());
+        builder
+    }
+
+    fn add_block(&self) -> Block<'m> {
+        let context = self.module.context();
+        Block::of(ffi!(LLVMAppendBasicBlockInContext(context, self.function.0, UNNAMED)))
+    }
+
+    fn enter(&self, block: Block<'m>) {
+        ffi!(LLVMPositionBuilderAtEnd(self.raw, block.0));
+    }
+
+    pub fn reserve_stack(&self, ty: Type<'m>) -> Value<'m> {
+        Value::of(ffi!(LLVMBuildAlloca(self.raw, ty.0, UNNAMED)))
+    }
+
+    /// An address within the same object, `bytes` further on.
+    pub fn offset(&self, base: Value<'m>, mut bytes: Value<'m>) -> Value<'m> {
+        let byte = self.module.int(8).0;
+        Value::of(ffi!(LLVMBuildInBoundsGEP2(self.raw, byte, base.0, &mut bytes.0, 1, UNNAMED)))
+    }
+
+    pub fn offset_by(&self, base: Value<'m>, bytes: i64) -> Value<'m> {
+        match bytes {
+            0 => base,
+            _ => self.offset(base, self.module.intptr().constant(bytes)),
+        }
+    }
+
+    pub fn load(&self, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
+        Value::of(ffi!(LLVMBuildLoad2(self.raw, ty.0, address.0, UNNAMED)))
+    }
+
+    pub fn call(&self, function: Value<'m>, arguments: &[Value<'m>]) -> Value<'m> {
+        let (ty, length) = (function.value_type().0, count(arguments));
+        Value::of(ffi!(LLVMBuildCall2(self.raw, ty, function.0, array(arguments), length, UNNAMED)))
+    }
+
+    /// How many bytes `to` lies past `from`.
+    pub fn distance(&self, from: Value<'m>, to: Value<'m>) -> Value<'m> {
+        let intptr = self.module.intptr().0;
+        let [from, to] =
+            [from, to].map(|it| ffi!(LLVMBuildPtrToInt(self.raw, it.0, intptr, UNNAMED)));
+        Value::of(ffi!(LLVMBuildSub(self.raw, to, from, UNNAMED)))
+    }
+
+    pub fn compare(&self, left: Value<'m>, how: Compare, right: Value<'m>) -> Value<'m> {
+        let predicate = match how {
+            Compare::Equal => LLVMIntEQ,
+            Compare::Below => LLVMIntULT,
+            Compare::AtMost => LLVMIntULE,
+        };
+        Value::of(ffi!(LLVMBuildICmp(self.raw, predicate, left.0, right.0, UNNAMED)))
+    }
+
+    /// Ends the block, and writes each arm into a block of its own. Each arm must end its block.
+    pub fn branch(&self, condition: Value<'m>, then: impl FnOnce(), otherwise: impl FnOnce()) {
+        let blocks = [self.add_block(), self.add_block()];
+        ffi!(LLVMBuildCondBr(self.raw, condition.0, blocks[0].0, blocks[1].0));
+        self.enter(blocks[0]);
+        then();
+        self.enter(blocks[1]);
+        otherwise();
+    }
+
+    pub fn ret(&self, value: Value<'m>) {
+        ffi!(LLVMBuildRet(self.raw, value.0));
+    }
+
+    pub fn unreachable(&self) {
+        ffi!(LLVMBuildUnreachable(self.raw));
+    }
+}

@@ -1,0 +1,150 @@
+//! The plugin's entry point, and what it asks of the Clang or lld that loaded it.
+
+use super::bridge::{self, Hooks, TextSink, tag};
+use super::{Module, Value, bytes};
+use crate::diagnostics::{fail, guard, warn};
+use anyhow::{Context, Result, bail};
+use libloading::os::unix::Library;
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use relvt_abi::LLVM_VERSION;
+use relvt_abi::evidence::OutsideSymbol;
+use relvt_lld_hook::evidence::Bitcode;
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::ffi::{c_char, c_void};
+use std::io::Write;
+use std::os::fd::IntoRawFd;
+use std::sync::Once;
+
+const PLUGIN_API: u32 = 2;
+const FRONTEND: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/frontend.so"));
+/// `clang::ASTConsumer`'s vtable, which lld lacks.
+const SIGN_OF_CLANG: &[u8] = b"_ZTVN5clang11ASTConsumerE";
+
+/// `llvm::PassPluginLibraryInfo`
+#[repr(C)]
+pub struct PluginInfo {
+    api: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: extern "C" fn(*mut c_void),
+    before_code_generation: *const c_void,
+}
+
+#[unsafe(export_name = "llvmGetPassPluginInfo")]
+extern "C" fn plugin_info() -> PluginInfo {
+    static START: Once = Once::new();
+    START.call_once(|| {
+        // The caller may be any LLVM, so the bridge cannot be used to clean up.
+        if let Err(error) = check_version().and_then(|()| load_frontend()) {
+            eprintln!("relvt: error: {error:#}");
+            std::process::exit(1);
+        }
+    });
+    PluginInfo {
+        api: PLUGIN_API,
+        name: c"relvt".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register,
+        before_code_generation: std::ptr::null(),
+    }
+}
+
+fn check_version() -> Result<()> {
+    type GetVersion = extern "C" fn(&mut u32, &mut u32, &mut u32);
+    let host = Library::this();
+    let found = match ffi!(host.get::<GetVersion>(b"LLVMGetVersion")) {
+        Ok(get) => {
+            let mut major = 0;
+            get(&mut major, &mut 0, &mut 0);
+            if major == LLVM_VERSION {
+                return Ok(());
+            }
+            format!("LLVM {major}")
+        }
+        Err(_) => "an LLVM older than 16".to_owned(),
+    };
+    bail!(
+        "this plugin is for LLVM {LLVM_VERSION}, but was loaded into {found}\n\
+         >>> use Clang and lld {LLVM_VERSION}"
+    )
+}
+
+/// Loading the front end registers it with Clang.
+fn load_frontend() -> Result<()> {
+    if ffi!(Library::this().get::<*const c_void>(SIGN_OF_CLANG)).is_err() {
+        return Ok(());
+    }
+    let mut file = std::fs::File::from(memfd_create("relvt-frontend", MemfdFlags::CLOEXEC)?);
+    file.write_all(FRONTEND)?;
+    // The file stays open: the loader would take another library of the same path for this one.
+    let path = format!("/proc/self/fd/{}", file.into_raw_fd());
+    ffi!(Library::new(path)).context("cannot load the front end into this Clang")?.into_raw();
+    Ok(())
+}
+
+extern "C" fn register(builder: *mut c_void) {
+    extern "C" fn mark(module: LLVMModuleRef) -> bool {
+        guard(|| crate::mark::run(Module::of(module)))
+    }
+    extern "C" fn fold(function: LLVMValueRef) -> bool {
+        guard(|| Ok(crate::mark::fold(Value::of(function))))
+    }
+    extern "C" fn link(module: LLVMModuleRef) -> bool {
+        guard(|| crate::link::convert(Module::of(module)).map(|()| true))
+    }
+    extern "C" fn seal(module: LLVMModuleRef) -> bool {
+        guard(|| crate::link::finish(Module::of(module)).map(|()| true))
+    }
+    extern "C" fn thin_backend(_: LLVMModuleRef) -> bool {
+        crate::link::note_thin_backend();
+        false
+    }
+    if std::env::var_os(relvt_lld_hook::evidence::trace::VARIABLE).is_some() {
+        fail("this linker does not stop where lld does");
+    }
+    if !ffi!(bridge::relvt_register(builder, &Hooks { mark, fold, link, seal, thin_backend })) {
+        static TOLD: Once = Once::new();
+        TOLD.call_once(|| {
+            warn("the plugin is loaded twice, and runs once\n>>> pass relvt's flags only one way");
+        });
+    }
+}
+
+/// Ends the host, without the partial output that it has written.
+pub fn exit() -> ! {
+    ffi!(bridge::relvt_remove_temporary_files());
+    // LLVM's destructors must not run while its other threads do.
+    ffi!(libc::_exit(1))
+}
+
+type Texts = Vec<(i32, String)>;
+
+fn gather(produce: impl FnOnce(TextSink, *mut c_void)) -> Texts {
+    extern "C" fn sink(state: *mut c_void, text: *const c_char, length: usize, tag: i32) {
+        let text = String::from_utf8_lossy(bytes(text, length)).into_owned();
+        ffi!(&mut *state.cast::<Texts>()).push((tag, text));
+    }
+    let mut texts = Texts::new();
+    produce(sink, (&raw mut texts).cast());
+    texts
+}
+
+pub fn demangle(name: &str) -> String {
+    let (start, length) = (name.as_ptr().cast(), name.len());
+    gather(|sink, state| ffi!(bridge::relvt_demangle(start, length, sink, state))).remove(0).1
+}
+
+pub fn read_bitcode(data: &[u8]) -> Result<Bitcode> {
+    let (start, length) = (data.as_ptr().cast(), data.len());
+    let mut file = Bitcode::default();
+    for (tag, text) in gather(|sink, it| ffi!(bridge::relvt_read_bitcode(start, length, sink, it)))
+    {
+        match tag {
+            tag::FAILURE => bail!(text),
+            tag::SOURCE => file.source = text,
+            tag::THIN => file.thin = true,
+            _ => file.symbols.push(OutsideSymbol { name: text, defined: tag == tag::DEFINED }),
+        }
+    }
+    Ok(file)
+}

@@ -1,0 +1,182 @@
+//! A module: its globals, its target's sizes, and the constants that depend on them.
+
+use super::{Type, Value, array, bridge, bytes, c_string, chain, count};
+use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMPointerSize};
+use std::borrow::Cow;
+use std::ffi::CStr;
+
+handle!(Module, LLVMModuleRef);
+
+impl<'m> Module<'m> {
+    pub(super) fn context(self) -> LLVMContextRef {
+        ffi!(LLVMGetModuleContext(self.0))
+    }
+
+    pub fn source(self) -> Cow<'m, str> {
+        let mut length = 0;
+        let start = ffi!(LLVMGetSourceFileName(self.0, &mut length));
+        String::from_utf8_lossy(bytes(start, length))
+    }
+
+    pub fn triple(self) -> Cow<'m, str> {
+        ffi!(CStr::from_ptr(LLVMGetTarget(self.0))).to_string_lossy()
+    }
+
+    pub fn pointer_size(self) -> u32 {
+        ffi!(LLVMPointerSize(LLVMGetModuleDataLayout(self.0)))
+    }
+
+    pub fn size_of(self, ty: Type<'m>) -> u64 {
+        ffi!(LLVMABISizeOfType(LLVMGetModuleDataLayout(self.0), ty.0))
+    }
+
+    pub fn void(self) -> Type<'m> {
+        Type::of(ffi!(LLVMVoidTypeInContext(self.context())))
+    }
+
+    pub fn ptr(self) -> Type<'m> {
+        Type::of(ffi!(LLVMPointerTypeInContext(self.context(), 0)))
+    }
+
+    pub fn int(self, bits: u32) -> Type<'m> {
+        Type::of(ffi!(LLVMIntTypeInContext(self.context(), bits)))
+    }
+
+    pub fn intptr(self) -> Type<'m> {
+        self.int(self.pointer_size() * 8)
+    }
+
+    pub fn functions(self) -> impl Iterator<Item = Value<'m>> {
+        chain(ffi!(LLVMGetFirstFunction(self.0)), LLVMGetNextFunction).map(Value::of)
+    }
+
+    pub fn variables(self) -> impl Iterator<Item = Value<'m>> {
+        chain(ffi!(LLVMGetFirstGlobal(self.0)), LLVMGetNextGlobal).map(Value::of)
+    }
+
+    pub fn globals(self) -> impl Iterator<Item = Value<'m>> {
+        let aliases = chain(ffi!(LLVMGetFirstGlobalAlias(self.0)), LLVMGetNextGlobalAlias);
+        let ifuncs = chain(ffi!(LLVMGetFirstGlobalIFunc(self.0)), LLVMGetNextGlobalIFunc);
+        self.variables().chain(self.functions()).chain(aliases.chain(ifuncs).map(Value::of))
+    }
+
+    pub fn function(self, name: &str) -> Option<Value<'m>> {
+        Value::maybe(ffi!(LLVMGetNamedFunction(self.0, c_string(name).as_ptr())))
+    }
+
+    pub fn variable(self, name: &str) -> Option<Value<'m>> {
+        Value::maybe(ffi!(LLVMGetNamedGlobal(self.0, c_string(name).as_ptr())))
+    }
+
+    pub fn declare(self, name: &str, ty: Type<'m>) -> Value<'m> {
+        let add = || Value::of(ffi!(LLVMAddFunction(self.0, c_string(name).as_ptr(), ty.0)));
+        self.function(name).unwrap_or_else(add)
+    }
+
+    /// An internal function with no body yet, and the attributes that the module's flags call for.
+    pub fn add_function(self, name: &str, ty: Type<'m>) -> Value<'m> {
+        Value::of(ffi!(bridge::relvt_add_function(self.0, c_string(name).as_ptr(), ty.0)))
+    }
+
+    /// An internal variable, filled with zeros.
+    pub fn add_variable(self, name: &str, ty: Type<'m>, alignment: u32) -> Value<'m> {
+        let variable = Value::of(ffi!(LLVMAddGlobal(self.0, ty.0, c_string(name).as_ptr())));
+        ffi!(LLVMSetLinkage(variable.0, LLVMInternalLinkage));
+        ffi!(LLVMSetAlignment(variable.0, alignment));
+        ffi!(LLVMSetInitializer(variable.0, ty.zero().0));
+        variable
+    }
+
+    pub fn add_constant(self, name: &str, value: Value<'m>, alignment: u32) -> Value<'m> {
+        let variable = self.add_variable(name, value.ty(), alignment);
+        variable.set_constant(value);
+        variable
+    }
+
+    pub fn add_string(self, text: &str) -> Value<'m> {
+        let (start, length) = (text.as_ptr().cast(), count(text.as_bytes()));
+        #[allow(deprecated, reason = "its successor would keep an older LLVM from loading us")]
+        let value = ffi!(LLVMConstStringInContext(self.context(), start, length, 0));
+        self.add_constant("relvt.text", Value::of(value), 1)
+    }
+
+    /// An internal symbol for the `ty` at `address`.
+    pub fn add_alias(self, name: &str, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
+        let alias = ffi!(LLVMAddAlias2(self.0, ty.0, 0, address.0, c_string(name).as_ptr()));
+        ffi!(LLVMSetLinkage(alias, LLVMInternalLinkage));
+        Value::of(alias)
+    }
+
+    pub fn append_assembly(self, text: &str) {
+        ffi!(LLVMAppendModuleInlineAsm(self.0, text.as_ptr().cast(), text.len()));
+    }
+
+    /// Keeps the optimiser from removing or changing these globals.
+    pub fn keep(self, globals: &[Value<'m>]) {
+        ffi!(bridge::relvt_keep(self.0, array(globals), globals.len()));
+    }
+
+    pub fn stop_keeping(self, globals: &[Value<'m>]) {
+        ffi!(bridge::relvt_stop_keeping(self.0, array(globals), globals.len()));
+    }
+
+    /// Adds bitcode that was built for another processor with the same pointer size. Its functions
+    /// become internal.
+    pub fn link_portable(self, bitcode: &'static [u8]) {
+        let (start, length) = (bitcode.as_ptr().cast(), bitcode.len());
+        let buffer =
+            ffi!(LLVMCreateMemoryBufferWithMemoryRange(start, length, c"shim".as_ptr(), 0));
+        let mut raw = std::ptr::null_mut();
+        ffi!(llvm_sys::bit_reader::LLVMParseBitcodeInContext2(self.context(), buffer, &mut raw));
+        ffi!(LLVMDisposeMemoryBuffer(buffer));
+        let other = Self::of(raw);
+        ffi!(LLVMSetTarget(other.0, LLVMGetTarget(self.0)));
+        ffi!(LLVMSetDataLayout(other.0, LLVMGetDataLayoutStr(self.0)));
+        other.erase_named_metadata("llvm.module.flags");
+        other.erase_named_metadata("llvm.ident");
+        let mut defined = Vec::new();
+        for function in other.functions() {
+            for name in ["target-cpu", "target-features", "tune-cpu", "min-legal-vector-width"] {
+                function.remove_text_attribute(name);
+            }
+            if !function.is_declaration() && !function.is_local() {
+                defined.push(function.name().into_owned());
+            }
+        }
+        let failed = ffi!(llvm_sys::linker::LLVMLinkModules2(self.0, other.0));
+        assert_eq!(failed, 0, "the shim links into any module");
+        defined.iter().filter_map(|name| self.function(name)).for_each(Value::make_internal);
+    }
+
+    /// The base and the offset of a `getelementptr` with a constant offset.
+    pub fn split_offset(self, value: Value<'m>) -> Option<(Value<'m>, i64)> {
+        let mut offset = 0;
+        let base = Value::maybe(ffi!(bridge::relvt_split_offset(self.0, value.0, &mut offset)))?;
+        Some((base, offset))
+    }
+
+    /// What a load from a constant address must give, if that is known.
+    pub fn fold_load(self, base: Value<'m>, offset: i64, ty: Type<'m>) -> Option<Value<'m>> {
+        Value::maybe(ffi!(bridge::relvt_fold_load(self.0, base.0, offset, ty.0)))
+    }
+
+    /// The constant address of a byte within `global`.
+    pub fn address(self, global: Value<'m>, offset: impl TryInto<i64>) -> Value<'m> {
+        let mut index = self.intptr().constant(offset).0;
+        Value::of(ffi!(LLVMConstInBoundsGEP2(self.int(8).0, global.0, &mut index, 1)))
+    }
+
+    /// The 32-bit distance between two constant addresses.
+    pub fn distance(self, from: Value<'m>, to: Value<'m>) -> Value<'m> {
+        let [from, to] = [from, to].map(|it| ffi!(LLVMConstPtrToInt(it.0, self.intptr().0)));
+        Value::of(ffi!(LLVMConstTruncOrBitCast(LLVMConstSub(to, from), self.int(32).0)))
+    }
+
+    /// A constant struct with no padding.
+    pub fn record(self, fields: &[Value<'m>]) -> Value<'m> {
+        Value::of(ffi!(LLVMConstStructInContext(self.context(), array(fields), count(fields), 1)))
+    }
+}

@@ -1,0 +1,73 @@
+//! Applies the plan. Everything is decided by now, so nothing here can fail.
+//!
+//! [`run`] comes before the optimiser: it writes the tables as separate blocks, and replaces every
+//! marker. [`Unsealed::seal`] comes after it, and joins the blocks that are left.
+
+mod audit;
+mod blocks;
+mod casts;
+mod reads;
+mod seal;
+mod shim;
+mod vtts;
+
+pub use seal::Unsealed;
+
+use crate::collect::Handles;
+use crate::llvm::Module;
+use crate::mark::UNITS;
+use audit::Audit;
+use blocks::Blocks;
+use relvt_abi::plan::Plan;
+use relvt_abi::program::Program;
+use relvt_abi::prove::Proof;
+use shim::Shim;
+
+/// What each step of lowering looks at.
+#[derive(Clone, Copy)]
+struct Context<'a, 'm> {
+    module: Module<'m>,
+    program: &'a Program,
+    handles: &'a Handles<'m>,
+    plan: &'a Plan,
+}
+
+pub fn run<'m>(
+    module: Module<'m>,
+    program: &Program,
+    handles: &Handles<'m>,
+    proof: &Proof,
+    plan: &Plan,
+    audit: bool,
+) -> Unsealed {
+    let context = Context { module, program, handles, plan };
+    module.erase_named_metadata(UNITS);
+    let blocks = Blocks::write(context);
+    let audit = (audit && !plan.blocks.is_empty()).then(|| Audit::write(context, &blocks));
+
+    for &(table, load, value) in &handles.table_uses.loads {
+        if proof.converts(program.tables[table].class) {
+            load.give_way_to(value);
+        }
+    }
+    for &(part, old) in &handles.table_uses.points {
+        if let Some(place) = plan.places[part] {
+            old.replace_uses(audit.as_ref().map_or(blocks.address(place), |it| it.decoy(part)));
+        }
+    }
+    let shim = Shim::new(module);
+    reads::lower(context, &blocks, &shim, audit.as_ref());
+    let vtts = vtts::candidates(context, proof, &shim);
+
+    // Only the old tables hold on to the dead now, and a live neighbour must not.
+    for (id, global) in handles.symbols.iter_enumerated() {
+        if !plan.live.symbols[id] && global.is_local() {
+            global.leave_comdat();
+        }
+    }
+    for table in program.tables.iter().filter(|table| proof.converts(table.class)) {
+        handles.symbols[table.symbol].leave_comdat();
+        handles.symbols[table.symbol].rename(seal::REPLACED);
+    }
+    Unsealed::new(program, plan, vtts)
+}

@@ -1,0 +1,54 @@
+//! Adds the shim, from `runtime/`, to a link that needs it.
+
+use crate::llvm::{Module, Value};
+use std::cell::OnceCell;
+
+/// Placeholders for the bounds of the converted tables, which are known only at the end.
+pub const TABLES_START: &str = "relvt_tables_start";
+pub const TABLES_END: &str = "relvt_tables_end";
+
+const CLASS_TYPE_INFO: &str = "_ZTVN10__cxxabiv117__class_type_infoE";
+
+/// The bitcode of one file of the shim, for a module's pointer size.
+macro_rules! bitcode {
+    ($module:expr, $name:literal) => {
+        match $module.pointer_size() {
+            8 => &include_bytes!(concat!(env!("OUT_DIR"), "/", $name, "64.bc"))[..],
+            _ => &include_bytes!(concat!(env!("OUT_DIR"), "/", $name, "32.bc"))[..],
+        }
+    };
+}
+
+pub struct Shim<'m> {
+    module: Module<'m>,
+    linked: OnceCell<()>,
+}
+
+impl<'m> Shim<'m> {
+    pub fn new(module: Module<'m>) -> Self {
+        Self { module, linked: OnceCell::new() }
+    }
+
+    /// A function of `tables.cpp`. The optimiser removes those that nothing asked for.
+    pub fn function(&self, name: &str) -> Value<'m> {
+        let module = self.module;
+        self.linked.get_or_init(|| {
+            module.link_portable(bitcode!(module, "tables"));
+            let wanted = module.variable("relvt_class_type_info").expect("the shim declares it");
+            match module.variable(CLASS_TYPE_INFO) {
+                Some(known) => wanted.replace_uses(known),
+                None => wanted.rename(CLASS_TYPE_INFO),
+            }
+        });
+        module.function(name).expect("the shim defines it")
+    }
+
+    /// Keeps a function for use after the optimiser has run.
+    pub fn keep(&self, name: &str) {
+        self.module.keep(&[self.function(name)]);
+    }
+}
+
+pub fn link_audit(module: Module) {
+    module.link_portable(bitcode!(module, "audit"));
+}

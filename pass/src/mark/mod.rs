@@ -1,0 +1,37 @@
+//! Runs on each source file before any optimisation, while the IR still has Clang's exact shapes.
+//!
+//! It stores the file's facts in the module, labels each vtable with its classes, and turns each
+//! read of a vtable into a call of a marker, which the optimiser cannot confuse with another.
+
+mod facts;
+mod markers;
+mod reads;
+mod tables;
+
+pub use facts::class_of_type_id;
+pub use markers::fold;
+pub use reads::TYPE_TESTS;
+
+use crate::llvm::Module;
+use anyhow::Result;
+use facts::Facts;
+use relvt_abi::marker::stamp;
+
+/// Named metadata: a tuple for each source file, of its `Unit` and then each `Class`, as JSON.
+/// LLVM keeps equal strings once, so a class costs the link nothing for each file that repeats it.
+pub const UNITS: &str = "relvt.units";
+
+/// On each vtable: its `Label`, as JSON.
+pub const LABEL: &str = "relvt.table";
+
+/// Leaves alone a module that the front end did not see, or that is marked already.
+pub fn run(module: Module) -> Result<bool> {
+    let Some(mut facts) = Facts::take(module)? else { return Ok(false) };
+    if facts.unit.unsupported.is_none() {
+        let type_infos = tables::label(module, &mut facts)?;
+        reads::mark(module, &mut facts, &type_infos);
+    }
+    facts.store(module)?;
+    module.add_variable(&stamp(&module.source()), module.int(8), 1).make_weak();
+    Ok(true)
+}
