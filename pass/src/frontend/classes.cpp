@@ -142,15 +142,15 @@ json::Object Classes::describe(const CXXRecordDecl *record) {
   auto [file, inHeader] = definingFile(record);
   json::Array identifiers;
   addIdentifiers(record, identifiers);
-  json::Object out{{"name", name(record)},
-                   {"identifiers", std::move(identifiers)},
-                   {"argument_identifiers", argumentIdentifiers(record)},
-                   {"file", std::move(file)},
-                   {"in_header", inHeader},
-                   {"visibility", visibility(record)},
-                   {"runtime", isRuntime(record)},
-                   {"lto_public", record->hasAttr<LTOVisibilityPublicAttr>() ||
-                                      record->hasAttr<UuidAttr>()}};
+  json::Object out{
+      {"name", name(record)},
+      {"identifiers", std::move(identifiers)},
+      {"argument_identifiers", argumentIdentifiers(record)},
+      {"file", std::move(file)},
+      {"in_header", inHeader},
+      {"visibility", visibility(record)},
+      {"runtime", isRuntime(record)},
+      {"lto_public", record->hasAttr<LTOVisibilityPublicAttr>() || record->hasAttr<UuidAttr>()}};
   if (!record->hasDefinition())
     return out;
   out["dynamic"] = record->isDynamicClass();

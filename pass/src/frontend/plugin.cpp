@@ -94,7 +94,8 @@ public:
         operands.push_back(typeId(*generator, context.getCanonicalTagType(record)));
       });
     }
-    operands[0] = llvm::MDString::get(ir, llvm::formatv("{0}", json::Value(std::move(facts))).str());
+    operands[0] =
+        llvm::MDString::get(ir, llvm::formatv("{0}", json::Value(std::move(facts))).str());
     module.getOrInsertNamedMetadata(factsName)->addOperand(llvm::MDTuple::get(ir, operands));
   }
 

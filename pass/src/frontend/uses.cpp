@@ -185,8 +185,9 @@ private:
              !target->isDerivedFrom(source);
     if (target)
       return imitatesObject(from);
-    bool word = to->isPointerType() || (to->isIntegerType() && context.getTypeSize(to) ==
-                                                                   context.getTypeSize(context.VoidPtrTy));
+    bool word =
+        to->isPointerType() ||
+        (to->isIntegerType() && context.getTypeSize(to) == context.getTypeSize(context.VoidPtrTy));
     return source && (word || imitatesObject(to));
   }
 

@@ -95,8 +95,8 @@ void relvt_erase_named_metadata(LLVMModuleRef module, const char *name) {
 }
 
 LLVMValueRef relvt_add_function(LLVMModuleRef module, const char *name, LLVMTypeRef type) {
-  return wrap(Function::createWithDefaultAttr(unwrap<FunctionType>(type),
-                                              GlobalValue::InternalLinkage, 0, name, unwrap(module)));
+  return wrap(Function::createWithDefaultAttr(
+      unwrap<FunctionType>(type), GlobalValue::InternalLinkage, 0, name, unwrap(module)));
 }
 
 /// The base of a `getelementptr` with a constant offset, or null for any other value.
