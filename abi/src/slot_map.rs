@@ -1,13 +1,14 @@
 //! Says which words of the tables section are function distances, so that a linked file can be
 //! checked by itself. Offsets, holes and the answers of casts lie between them.
 //!
-//! It is a section that is never loaded, of little-endian 32-bit words: the format's version, then
-//! three words for each [`SlotRun`].
+//! It is a section that is never loaded, of signed LEB128 numbers: the format's version, then three
+//! for each [`SlotRun`]. They count 32-bit words: from the last address point to this one, from
+//! there to the first slot, and the slots.
 
 use crate::plan::{Block, Word};
 
 pub const SECTION: &str = ".relvt.slots";
-const FORMAT: u32 = 1;
+const FORMAT: i64 = 1;
 
 /// Adjacent slots of one address point. Offsets are in bytes from the start of the tables section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,25 +41,41 @@ pub fn runs(block: &Block) -> Vec<SlotRun> {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{SECTION} has format {0}, which is newer than this relvt")]
-    Format(u32),
+    Format(i64),
     #[error("{SECTION} is cut short")]
     Truncated,
+    #[error("{SECTION} is damaged")]
+    Damaged,
 }
 
-pub fn encode(runs: &[SlotRun]) -> Vec<u32> {
-    let words = runs.iter().flat_map(|run| [run.point, run.first, run.count]);
-    std::iter::once(FORMAT).chain(words).collect()
-}
-
-pub fn decode(bytes: &[u8]) -> Result<Vec<SlotRun>, Error> {
-    let (words, rest) = bytes.as_chunks();
-    let words: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
-    let (&format, words) = words.split_first().ok_or(Error::Truncated)?;
-    match words.as_chunks() {
-        _ if format != FORMAT => Err(Error::Format(format)),
-        (runs, []) if rest.is_empty() => {
-            Ok(runs.iter().map(|&[point, first, count]| SlotRun { point, first, count }).collect())
-        }
-        _ => Err(Error::Truncated),
+pub fn encode(runs: &[SlotRun]) -> Vec<u8> {
+    let mut last = 0;
+    let numbers = runs.iter().flat_map(|run| {
+        let [point, first] = [run.point, run.first].map(|it| i64::from(it / 4));
+        [point - std::mem::replace(&mut last, point), first - point, run.count.into()]
+    });
+    let mut bytes = Vec::new();
+    for number in std::iter::once(FORMAT).chain(numbers) {
+        leb128::write::signed(&mut bytes, number).expect("a vector takes any bytes");
     }
+    bytes
+}
+
+pub fn decode(mut bytes: &[u8]) -> Result<Vec<SlotRun>, Error> {
+    let next = |bytes: &mut &[u8]| leb128::read::signed(bytes).map_err(|_| Error::Truncated);
+    let sum = |from: u32, words: i64| {
+        u32::try_from(words.saturating_mul(4).saturating_add(from.into())).or(Err(Error::Damaged))
+    };
+    match next(&mut bytes)? {
+        FORMAT => {}
+        other => return Err(Error::Format(other)),
+    }
+    let (mut runs, mut point) = (Vec::new(), 0);
+    while !bytes.is_empty() {
+        point = sum(point, next(&mut bytes)?)?;
+        let first = sum(point, next(&mut bytes)?)?;
+        let count = next(&mut bytes)?.try_into().or(Err(Error::Damaged))?;
+        runs.push(SlotRun { point, first, count });
+    }
+    Ok(runs)
 }

@@ -112,7 +112,7 @@ impl Unsealed {
         }
         module.keep(&symbols);
         module.append_assembly(&format!(
-            ".pushsection {},\"\",%progbits\n.long {}\n.popsection\n",
+            ".pushsection {},\"\",%progbits\n.byte {}\n.popsection\n",
             slot_map::SECTION,
             slot_map::encode(&runs).iter().join(",")
         ));
