@@ -61,12 +61,16 @@ pub(super) fn read(file: &object::File) -> Result<DebugInfo> {
     })?;
     let dwarf = sections.borrow(reader);
     // With -fdebug-types-section, an object has a section for each type.
-    for section in
-        file.sections().filter(|it| it.name().is_ok_and(|name| name.ends_with("debug_info")))
-    {
+    for section in file.sections() {
+        let only_types = match section.name() {
+            Ok(".debug_info" | ".zdebug_info") => false,
+            Ok(".debug_types" | ".zdebug_types") => true,
+            _ => continue,
+        };
         let section = load(file, &section)?;
         let mut units = gimli::DebugInfo::from(reader(&section)).units();
-        while let Some(header) = units.next()? {
+        let mut type_units = gimli::DebugTypes::from(reader(&section)).units();
+        while let Some(header) = if only_types { type_units.next()? } else { units.next()? } {
             read_unit(dwarf.unit(header)?.unit_ref(&dwarf), &mut info, &mut types)?;
         }
     }

@@ -155,7 +155,11 @@ impl Reader<'_> {
                 }),
             }
         }
-        let debug = dwarf::read(&file).context("its DWARF is damaged")?;
+        let debug = match dwarf::read(&file).context("its DWARF is damaged") {
+            Ok(debug) => debug,
+            // Trust can lift this doubt, so the symbols must still count as evidence.
+            Err(error) => return Ok(unreadable(Input { symbols, ..blank }, &error)),
+        };
         let has = |name| file.section_by_name(name).is_some();
         let signs = language::Signs {
             sources: sources.iter().map(AsRef::as_ref).collect(),
