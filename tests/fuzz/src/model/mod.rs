@@ -1,0 +1,6 @@
+//! What a generated program is made of, and the rules of C++ that keep it valid. Nothing here is
+//! random.
+
+pub mod hierarchy;
+pub mod object;
+pub mod program;

@@ -1,0 +1,35 @@
+//! Runs the fuzzer as a user would.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::process::Command;
+
+fn fuzz(arguments: &[&str]) -> String {
+    let output = Command::new(env!("CARGO_BIN_EXE_relvt-fuzz")).args(arguments).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success(), "{stdout}{stderr}");
+    stdout
+}
+
+fn files_of(seed: u64) -> BTreeMap<OsString, String> {
+    let directory = tempfile::tempdir().unwrap();
+    fuzz(&["write", &seed.to_string(), directory.path().to_str().unwrap()]);
+    let entries = fs::read_dir(&directory).unwrap().map(Result::unwrap);
+    entries.map(|it| (it.file_name(), fs::read_to_string(it.path()).unwrap())).collect()
+}
+
+#[test]
+fn a_seed_gives_the_same_program_twice() {
+    for seed in 0..20 {
+        assert_eq!(files_of(seed), files_of(seed));
+        assert_ne!(files_of(seed), files_of(seed + 1));
+    }
+}
+
+#[test]
+fn relvt_agrees_with_stock_clang() {
+    let output = fuzz(&["--seeds", "12"]);
+    assert_eq!(output.lines().last(), Some("12 passed, 0 failed"));
+    assert!(!output.contains("converted (0%)"), "{output}");
+}
