@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod dispatch;
 pub mod evidence;
 pub mod facts;
 pub mod marker;

@@ -15,6 +15,7 @@ pub struct Options {
     /// Convert only this many hierarchies.
     pub limit: Option<usize>,
     pub layout: Layout,
+    pub calls: CallForm,
     pub strict: bool,
     pub audit: bool,
     pub report: Option<PathBuf>,
@@ -28,6 +29,17 @@ pub enum Layout {
     Packed,
     /// Every slot at its standard index, and standard type_info objects and VTTs.
     Plain,
+}
+
+/// How the virtual calls that stay indirect are made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallForm {
+    /// Hot calls inline, and the rest through a stub where that is smaller.
+    #[default]
+    Auto,
+    Inline,
+    Stub,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, Parser, ValueEnum};
-use relvt_abi::options::{Globs, Layout, Options};
+use relvt_abi::options::{CallForm, Globs, Layout, Options};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -43,6 +43,9 @@ struct LinkOptions {
     /// How converted vtables are laid out
     #[arg(long, value_name = "LAYOUT", require_equals = true, default_value = "packed")]
     relvt_layout: LayoutName,
+    /// How virtual calls are made
+    #[arg(long, value_name = "FORM", require_equals = true, default_value = "auto")]
+    relvt_calls: CallFormName,
     /// Print this help
     #[arg(long, action = ArgAction::HelpLong)]
     relvt_help: Option<bool>,
@@ -54,6 +57,16 @@ enum LayoutName {
     Packed,
     /// Keep every slot at its standard index
     Plain,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CallFormName {
+    /// Hot calls inline, and the rest through a shared stub where that is smaller
+    Auto,
+    /// Every call reads the table itself
+    Inline,
+    /// Every call goes through a shared stub
+    Stub,
 }
 
 pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
@@ -73,6 +86,11 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
         layout: match given.relvt_layout {
             LayoutName::Packed => Layout::Packed,
             LayoutName::Plain => Layout::Plain,
+        },
+        calls: match given.relvt_calls {
+            CallFormName::Auto => CallForm::Auto,
+            CallFormName::Inline => CallForm::Inline,
+            CallFormName::Stub => CallForm::Stub,
         },
         strict: given.relvt_strict,
         audit: given.relvt_audit,

@@ -39,7 +39,7 @@ pub fn convert(module: Module) -> Result<()> {
     let proof = prove(&program, &evidence, &options, &llvm::demangle);
     tell(&program, &evidence, &proof, &options);
     let plan = plan(&program, &proof, options.layout);
-    let unsealed = lower::run(module, &program, &handles, &proof, &plan, options.audit);
+    let unsealed = lower::run(module, &program, &handles, &proof, &plan, &options);
     let decisions =
         options.report.map(|report| Decisions { report, program, evidence, proof, plan });
     *PENDING.lock().expect("a panic ends the link") = Some((unsealed, decisions));

@@ -11,19 +11,20 @@ use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
 /// Returns a lowering for each read; only virtual calls get other than the standard one.
+/// Also the indices of the relative calls that cannot reach a pure or deleted slot.
 pub(super) fn lower(
     program: &Program,
     proof: &Proof,
     live: &Live,
     slots: &mut Slots,
-) -> Vec<Lowering> {
+) -> (Vec<Lowering>, Vec<usize>) {
     let mut users: IndexVec<SymbolId, Vec<SymbolId>> = index_vec![vec![]; program.symbols.len()];
     for (id, symbol) in program.symbols.iter_enumerated().filter(|(id, _)| live.symbols[*id]) {
         symbol.refers_to.iter().for_each(|&used| users[used].push(id));
     }
 
     let mut lowerings = vec![Lowering::Standard; program.reads.len()];
-    let mut indirect = Vec::new();
+    let (mut indirect, mut trap_free) = (Vec::new(), Vec::new());
     for (index, read) in program.reads.iter().enumerate() {
         let Marker::Slot(class, slot) = read.marker else { continue };
         if !proof.converts(class) || !live.symbols[read.symbol] {
@@ -34,19 +35,21 @@ pub(super) fn lower(
         let (traps, real): (Vec<_>, Vec<_>) =
             targets.partition(|it| program.symbols[it.1].is_trap());
         let traps = traps.into_iter().map(|(part, _)| part).collect_vec();
+        let may_trap = calls_during_construction(program, &users, read.symbol, &traps);
         match real.iter().map(|&(_, target)| target).all_equal_value() {
-            Ok(target) if !calls_during_construction(program, &users, read.symbol, &traps) => {
-                lowerings[index] = Lowering::Direct(target);
-            }
+            Ok(target) if !may_trap => lowerings[index] = Lowering::Direct(target),
             _ if reach.is_empty() => {} // No object exists, so the call never runs.
-            _ => indirect.push((index, slot, reach)),
+            _ => {
+                trap_free.extend((!may_trap).then_some(index));
+                indirect.push((index, slot, reach));
+            }
         }
     }
     indirect.sort_by_key(|(_, slot, reach)| (Reverse(reach.len()), *slot));
     for (index, slot, reach) in indirect {
         lowerings[index] = Lowering::Relative(slots.place_slot(&reach, slot));
     }
-    lowerings
+    (lowerings, trap_free)
 }
 
 /// How many calls may lie between a constructor and the pure virtual call that it leads to.

@@ -54,13 +54,13 @@ pub enum Word {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub block: BlockId,
     pub offset: u32,
 }
 
-type Places = IndexVec<PartId, Option<Place>>;
+pub(super) type Places = IndexVec<PartId, Option<Place>>;
 
 pub(super) fn lay_out(
     program: &Program,

@@ -4,11 +4,13 @@
 
 mod calls;
 mod casts;
+mod guards;
 mod layout;
 mod live;
 mod pack;
 
 pub use casts::{Answer, Cast, NO_ANSWER, Run};
+pub use guards::Guard;
 pub use layout::{Block, BlockId, Place, Word};
 pub use live::Live;
 
@@ -27,6 +29,8 @@ pub struct Plan {
     pub places: IndexVec<PartId, Option<Place>>,
     /// Parallel to [`Program::reads`].
     pub reads: Vec<Lowering>,
+    /// Also parallel to them: how a hot call could find its target without reading the table.
+    pub guards: Vec<Option<Guard>>,
     pub live: Live,
     pub layout: Layout,
 }
@@ -57,7 +61,7 @@ pub enum Lowering {
 pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {
     let live = Live::find(program, proof, layout);
     let mut slots = pack::Slots::new(program, &live, layout);
-    let mut reads = calls::lower(program, proof, &live, &mut slots);
+    let (mut reads, trap_free) = calls::lower(program, proof, &live, &mut slots);
 
     let order = casts::order_tables(program, &live);
     let mut casts = casts::decide(program, proof, &live, &order);
@@ -85,5 +89,9 @@ pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {
             *lowering = Lowering::Either;
         }
     }
-    Plan { blocks, places, reads, live, layout }
+    let mut guards = vec![None; reads.len()];
+    for read in trap_free {
+        guards[read] = guards::find(program, &live, &places, &program.reads[read].marker);
+    }
+    Plan { blocks, places, reads, guards, live, layout }
 }

@@ -54,6 +54,7 @@ pub fn build(
         techniques,
         dropped_data,
         dropped_functions,
+        dispatch: outcome.dispatch,
         hierarchies,
         faults: proof.faults.iter().map(|fault| fault.message.clone()).collect(),
         ..Report::empty()

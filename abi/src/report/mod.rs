@@ -30,9 +30,24 @@ pub struct Report {
     /// Data outside any hierarchy that only dropped functions used.
     pub dropped_data: Cost,
     pub dropped_functions: u64,
+    /// Absent from the reports of releases that had no stubs.
+    #[serde(default)]
+    pub dispatch: Dispatch,
     pub hierarchies: Vec<Hierarchy>,
     /// What the check of virtual calls found.
     pub faults: Vec<String>,
+}
+
+/// The forms of the virtual calls that stayed indirect, counted after inlining.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Dispatch {
+    pub inline_sites: u64,
+    pub stub_sites: u64,
+    pub stubs: u64,
+    /// Calls that test the vptr and call directly, counted before inlining.
+    pub guarded_sites: u64,
+    /// Null if no call could have used a stub.
+    pub sizes: Option<crate::dispatch::Sizes>,
 }
 
 /// Bytes are those of data and of relocation entries. Code is not counted.

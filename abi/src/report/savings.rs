@@ -19,6 +19,7 @@ pub struct Outcome {
     pub survivors: FxHashSet<SymbolId>,
     /// The VTTs among them that now hold distances.
     pub relative_vtts: FxHashSet<SymbolId>,
+    pub dispatch: super::Dispatch,
 }
 
 pub(super) struct Ledger<'a> {

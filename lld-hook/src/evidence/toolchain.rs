@@ -60,7 +60,10 @@ impl Toolchain {
         let sysroot = arguments.value_of(&["--sysroot"]).map_or(Path::new("/"), Path::new);
         let standard =
             ["lib", "lib64", "usr/lib", "usr/lib32", "usr/lib64"].map(|it| sysroot.join(it));
-        let start_files = loaded.iter().filter(|it| it.path.ends_with("crti.o"));
+        // On RISC-V, crti.o is the compiler's, and lies apart from the C library.
+        let landmarks = ["crti.o", "crt1.o", "Scrt1.o", "rcrt1.o", "libc.so.6"];
+        let start_files =
+            loaded.iter().filter(|it| landmarks.iter().any(|name| it.path.ends_with(name)));
         let beside_start = start_files.filter_map(|it| it.path.parent().map(Path::to_owned));
         let all = standard.into_iter().chain(beside_start);
         Self { system_directories: all.filter_map(|it| it.canonicalize().ok()).collect() }

@@ -21,6 +21,13 @@ pub struct Handles<'m> {
     pub table_uses: TableUses<'m>,
 }
 
+impl<'m> Handles<'m> {
+    /// Whether the global was there when the module was read.
+    pub fn knows(&self, global: Value<'m>) -> bool {
+        self.ids.contains_key(&global)
+    }
+}
+
 pub fn run(module: Module) -> (Program, Handles) {
     let mut program = Program::new(module.pointer_size());
     let symbols: IndexVec<SymbolId, Value> = module.globals().collect();

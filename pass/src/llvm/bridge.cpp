@@ -1,8 +1,13 @@
 // What LLVM's C API lacks. `bridge.rs` declares these functions.
 
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Object/IRObjectFile.h"
@@ -10,6 +15,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -21,6 +27,12 @@ struct Hooks {
   bool (*link)(LLVMModuleRef);
   bool (*seal)(LLVMModuleRef);
   bool (*thinBackend)(LLVMModuleRef);
+};
+
+struct Frequency {
+  double perEntry;
+  unsigned loopDepth;
+  bool profiled, hotInProfile;
 };
 
 using TextSink = void (*)(void *state, const char *text, size_t length, int tag);
@@ -128,6 +140,33 @@ void relvt_set_memory(LLVMValueRef value, unsigned kind) {
     function->setMemoryEffects(kinds[kind]);
   else
     unwrap<CallBase>(value)->setMemoryEffects(kinds[kind]);
+}
+
+/// How often each of some instructions of one function runs.
+void relvt_frequencies(LLVMValueRef *instructions, size_t count, Frequency *out) {
+  Function &function = *unwrap<Instruction>(*instructions)->getFunction();
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  BranchProbabilityInfo branches(function, loops, nullptr, &dominators);
+  BlockFrequencyInfo blocks(function, branches, loops);
+  // Reading the profile's summary is slow, and every function of the link has the same.
+  static const ProfileSummaryInfo profile(*function.getParent());
+  for (LLVMValueRef instruction : ArrayRef(instructions, count)) {
+    const BasicBlock *block = unwrap<Instruction>(instruction)->getParent();
+    std::optional<uint64_t> runs = blocks.getBlockProfileCount(block);
+    *out++ = {double(blocks.getBlockFreq(block).getFrequency()) /
+                  double(blocks.getEntryFreq().getFrequency()),
+              loops.getLoopDepth(block), runs && profile.hasProfileSummary(),
+              runs && profile.isHotCount(*runs)};
+  }
+}
+
+/// Puts a test before an indirect call: if `vptr` is among `points`, call `target` instead.
+void relvt_guard_call(LLVMValueRef call, LLVMValueRef vptr, LLVMValueRef target,
+                      LLVMValueRef *points, size_t count) {
+  promoteCallWithVTableCmp(*unwrap<CallBase>(call), unwrap<Instruction>(vptr),
+                           unwrap<Function>(target),
+                           ArrayRef(unwrap<Constant>(points, count), count), nullptr);
 }
 
 void relvt_keep(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {

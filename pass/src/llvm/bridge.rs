@@ -12,6 +12,16 @@ pub struct Hooks {
     pub thin_backend: extern "C" fn(LLVMModuleRef) -> bool,
 }
 
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Frequency {
+    /// Runs for each call of the function, from the profile or else from LLVM's heuristics.
+    pub per_entry: f64,
+    pub loop_depth: u32,
+    pub profiled: bool,
+    pub hot_in_profile: bool,
+}
+
 pub type TextSink = extern "C" fn(state: *mut c_void, text: *const c_char, length: usize, tag: i32);
 
 /// What `relvt_read_bitcode` gives its sink.
@@ -45,6 +55,14 @@ unsafe extern "C" {
         ty: LLVMTypeRef,
     ) -> LLVMValueRef;
     pub fn relvt_set_memory(value: LLVMValueRef, kind: u32);
+    pub fn relvt_frequencies(instructions: *mut LLVMValueRef, count: usize, out: *mut Frequency);
+    pub fn relvt_guard_call(
+        call: LLVMValueRef,
+        vptr: LLVMValueRef,
+        target: LLVMValueRef,
+        points: *mut LLVMValueRef,
+        count: usize,
+    );
     pub fn relvt_keep(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_stop_keeping(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_demangle(name: *const c_char, length: usize, sink: TextSink, state: *mut c_void);

@@ -1,6 +1,7 @@
 //! Writes instructions.
 
 use super::{Module, Type, Value, array, count};
+use llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
 use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntULE, LLVMIntULT};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMBuilderRef};
@@ -81,8 +82,20 @@ impl<'m> Builder<'m> {
     }
 
     pub fn call(&self, function: Value<'m>, arguments: &[Value<'m>]) -> Value<'m> {
-        let (ty, length) = (function.value_type().0, count(arguments));
-        Value::of(ffi!(LLVMBuildCall2(self.raw, ty, function.0, array(arguments), length, UNNAMED)))
+        self.call_as(function.value_type(), function, arguments)
+    }
+
+    pub fn call_as(&self, ty: Type<'m>, callee: Value<'m>, arguments: &[Value<'m>]) -> Value<'m> {
+        let length = count(arguments);
+        Value::of(ffi!(LLVMBuildCall2(self.raw, ty.0, callee.0, array(arguments), length, UNNAMED)))
+    }
+
+    /// Assembly with no operands, for the body of a naked function.
+    pub fn assemble(&self, text: &str) {
+        let (ty, dialect) = (self.module.void().function(&[]), LLVMInlineAsmDialectATT);
+        let (start, length) = (text.as_ptr().cast(), text.len());
+        let code = ffi!(LLVMGetInlineAsm(ty.0, start, length, UNNAMED, 0, 1, 0, dialect, 0));
+        self.call_as(ty, Value::of(code), &[]);
     }
 
     /// How many bytes `to` lies past `from`.
@@ -114,6 +127,10 @@ impl<'m> Builder<'m> {
 
     pub fn ret(&self, value: Value<'m>) {
         ffi!(LLVMBuildRet(self.raw, value.0));
+    }
+
+    pub fn ret_void(&self) {
+        ffi!(LLVMBuildRetVoid(self.raw));
     }
 
     pub fn unreachable(&self) {

@@ -81,6 +81,10 @@ impl<'m> Module<'m> {
         ty.elements().into_iter().find_map(Metadata::text)
     }
 
+    pub fn has_profile(self, instruction: Value<'m>) -> bool {
+        !ffi!(LLVMGetMetadata(instruction.0, self.kind("prof"))).is_null()
+    }
+
     fn kind(self, name: &str) -> u32 {
         ffi!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), count(name.as_bytes())))
     }

@@ -30,20 +30,26 @@ macro_rules! handle {
     };
 }
 
+mod attributes;
 mod bridge;
 mod builder;
+mod calls;
+mod emit;
 mod host;
 mod metadata;
 mod module;
 mod types;
 mod value;
 
+pub use attributes::Memory;
+pub use bridge::Frequency;
 pub use builder::{Builder, Compare};
+pub use calls::frequencies;
 pub use host::{demangle, exit, read_bitcode};
 pub use metadata::Metadata;
 pub use module::Module;
 pub use types::Type;
-pub use value::{Memory, Value};
+pub use value::Value;
 
 use std::ffi::{CString, c_char};
 

@@ -110,10 +110,6 @@ impl<'m> Module<'m> {
         Value::of(alias)
     }
 
-    pub fn append_assembly(self, text: &str) {
-        ffi!(LLVMAppendModuleInlineAsm(self.0, text.as_ptr().cast(), text.len()));
-    }
-
     /// Keeps the optimiser from removing or changing these globals.
     pub fn keep(self, globals: &[Value<'m>]) {
         ffi!(bridge::relvt_keep(self.0, array(globals), globals.len()));

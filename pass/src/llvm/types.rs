@@ -15,6 +15,10 @@ impl<'m> Type<'m> {
         Self::of(ffi!(LLVMFunctionType(self.0, array(parameters), count(parameters), 0)))
     }
 
+    pub fn variadic_function(self, parameters: &[Self]) -> Self {
+        Self::of(ffi!(LLVMFunctionType(self.0, array(parameters), count(parameters), 1)))
+    }
+
     pub fn array(self, length: usize) -> Self {
         Self::of(ffi!(LLVMArrayType2(self.0, length as u64)))
     }

@@ -1,6 +1,6 @@
 //! Values: globals, constants and instructions.
 
-use super::{Module, Type, bridge, bytes, c_string, chain, count};
+use super::{Module, Type, bridge, bytes, c_string, chain};
 use llvm_sys::LLVMLinkage::{
     LLVMAvailableExternallyLinkage, LLVMInternalLinkage, LLVMLinkOnceAnyLinkage,
     LLVMPrivateLinkage, LLVMWeakAnyLinkage,
@@ -8,18 +8,10 @@ use llvm_sys::LLVMLinkage::{
 use llvm_sys::LLVMVisibility::LLVMHiddenVisibility;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
-use llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMOpcode, LLVMTailCallKind};
+use llvm_sys::{LLVMAtomicOrdering, LLVMOpcode};
 use std::borrow::Cow;
 
 handle!(Value, LLVMValueRef);
-
-/// What a function or a call may do to memory, in the order that the bridge expects.
-#[derive(Clone, Copy)]
-pub enum Memory {
-    None,
-    ReadsArguments,
-    Reads,
-}
 
 macro_rules! kinds {
     ($($method:ident: $test:ident,)*) => {$(
@@ -42,6 +34,8 @@ impl<'m> Value<'m> {
         is_alias: LLVMIsAGlobalAlias,
         is_constant: LLVMIsAConstant,
         is_instruction: LLVMIsAInstruction,
+        is_plain_call: LLVMIsACallInst,
+        is_invoke: LLVMIsAInvokeInst,
         is_load: LLVMIsALoadInst,
         is_address_arithmetic: LLVMIsAGetElementPtrInst,
     }
@@ -159,6 +153,10 @@ impl<'m> Value<'m> {
         ffi!(LLVMSetLinkage(self.0, LLVMInternalLinkage));
     }
 
+    pub fn make_external(self) {
+        ffi!(LLVMSetLinkage(self.0, llvm_sys::LLVMLinkage::LLVMExternalLinkage));
+    }
+
     /// Internal, and with no symbol.
     pub fn make_private(self) {
         ffi!(LLVMSetLinkage(self.0, LLVMPrivateLinkage));
@@ -189,6 +187,10 @@ impl<'m> Value<'m> {
 
     pub fn set_section(self, name: &str) {
         ffi!(LLVMSetSection(self.0, c_string(name).as_ptr()));
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        ffi!(LLVMSetAlignment(self.0, bytes));
     }
 
     pub fn initializer(self) -> Option<Self> {
@@ -225,87 +227,12 @@ impl Value<'_> {
     pub fn calls(self) -> Vec<Self> {
         self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
     }
-
-    pub fn add_attributes(self, names: &[&str]) {
-        for name in names {
-            let attribute = ffi!(LLVMCreateEnumAttribute(self.module().context(), kind(name), 0));
-            ffi!(LLVMAddAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute));
-        }
-    }
-
-    pub fn add_text_attribute(self, name: &str, text: &str) {
-        ffi!(LLVMAddTargetDependentFunctionAttr(
-            self.0,
-            c_string(name).as_ptr(),
-            c_string(text).as_ptr()
-        ));
-    }
-
-    pub fn remove_text_attribute(self, name: &str) {
-        let (start, length) = (name.as_ptr().cast(), count(name.as_bytes()));
-        ffi!(LLVMRemoveStringAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, start, length));
-    }
-
-    /// For a function or a call.
-    pub fn remove_attribute(self, name: &str) {
-        let remove = match self.is_function() {
-            true => LLVMRemoveEnumAttributeAtIndex,
-            false => LLVMRemoveCallSiteEnumAttribute,
-        };
-        ffi!(remove(self.0, LLVMAttributeFunctionIndex, kind(name)));
-    }
-
-    /// For a function or a call.
-    pub fn set_memory(self, memory: Memory) {
-        ffi!(bridge::relvt_set_memory(self.0, memory as u32));
-    }
-}
-
-fn kind(attribute: &str) -> u32 {
-    let kind = ffi!(LLVMGetEnumAttributeKindForName(attribute.as_ptr().cast(), attribute.len()));
-    assert_ne!(kind, 0, "LLVM has no attribute {attribute}");
-    kind
 }
 
 /// Instructions.
-impl<'m> Value<'m> {
-    kinds! {
-        is_plain_call: LLVMIsACallInst,
-        is_invoke: LLVMIsAInvokeInst,
-    }
-
+impl Value<'_> {
     pub fn function(self) -> Self {
         Self::of(ffi!(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self.0))))
-    }
-
-    /// `None` unless this is a call.
-    pub fn callee(self) -> Option<Self> {
-        let is_call = self.is_plain_call() || self.is_invoke();
-        is_call.then(|| Self::of(ffi!(LLVMGetCalledValue(self.0))))
-    }
-
-    pub fn called_type(self) -> Type<'m> {
-        Type::of(ffi!(LLVMGetCalledFunctionType(self.0)))
-    }
-
-    pub fn arguments(self) -> Vec<Self> {
-        (0..ffi!(LLVMGetNumArgOperands(self.0))).map(|index| self.operand(index)).collect()
-    }
-
-    pub fn set_operand(self, index: usize, value: Self) {
-        ffi!(LLVMSetOperand(self.0, u32::try_from(index).expect("operands are few"), value.0));
-    }
-
-    pub fn must_be_tail_call(self) -> bool {
-        self.is_plain_call()
-            && ffi!(LLVMGetTailCallKind(self.0)) == LLVMTailCallKind::LLVMTailCallKindMustTail
-    }
-
-    /// Lets the callee use the caller's stack.
-    pub fn forbid_tail_call(self) {
-        if self.is_plain_call() {
-            ffi!(LLVMSetTailCall(self.0, 0));
-        }
     }
 
     /// Whether a load is neither volatile nor atomic, and has at least this alignment.

@@ -4,11 +4,15 @@
 //! marker. [`Unsealed::seal`] comes after it, and joins the blocks that are left.
 
 mod audit;
+mod baseline;
 mod blocks;
 mod casts;
+mod guards;
+mod heat;
 mod reads;
 mod seal;
 mod shim;
+mod stubs;
 mod vtts;
 
 pub use seal::Unsealed;
@@ -17,7 +21,9 @@ use crate::collect::Handles;
 use crate::llvm::Module;
 use crate::mark::UNITS;
 use audit::Audit;
+use baseline::Baseline;
 use blocks::Blocks;
+use relvt_abi::options::{CallForm, Options};
 use relvt_abi::plan::Plan;
 use relvt_abi::program::Program;
 use relvt_abi::prove::Proof;
@@ -38,12 +44,12 @@ pub fn run<'m>(
     handles: &Handles<'m>,
     proof: &Proof,
     plan: &Plan,
-    audit: bool,
+    options: &Options,
 ) -> Unsealed {
     let context = Context { module, program, handles, plan };
     module.erase_named_metadata(UNITS);
     let blocks = Blocks::write(context);
-    let audit = (audit && !plan.blocks.is_empty()).then(|| Audit::write(context, &blocks));
+    let audit = (options.audit && !plan.blocks.is_empty()).then(|| Audit::write(context, &blocks));
 
     for &(table, load, value) in &handles.table_uses.loads {
         if proof.converts(program.tables[table].class) {
@@ -55,9 +61,15 @@ pub fn run<'m>(
             old.replace_uses(audit.as_ref().map_or(blocks.address(place), |it| it.decoy(part)));
         }
     }
+    // In audit mode a vptr holds a decoy, which neither a guard nor a stub would know.
+    let form = if options.audit { CallForm::Inline } else { options.calls };
+    let guarded = if form == CallForm::Auto { guards::add(context, &blocks) } else { 0 };
     let shim = Shim::new(module);
     reads::lower(context, &blocks, &shim, audit.as_ref());
     let vtts = vtts::candidates(context, proof, &shim);
+    let baseline = Baseline::of(module);
+    let added = module.functions().filter(|it| !it.is_declaration() && !handles.knows(*it));
+    added.for_each(|function| baseline.apply(function));
 
     // Only the old tables hold on to the dead now, and a live neighbour must not.
     for (id, global) in handles.symbols.iter_enumerated() {
@@ -69,5 +81,5 @@ pub fn run<'m>(
         handles.symbols[table.symbol].leave_comdat();
         handles.symbols[table.symbol].rename(seal::REPLACED);
     }
-    Unsealed::new(program, plan, vtts)
+    Unsealed::new(program, plan, vtts, form, guarded)
 }

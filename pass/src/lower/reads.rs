@@ -10,6 +10,11 @@ use relvt_abi::marker::Marker;
 use relvt_abi::plan::{Lowering, WordIndex};
 use rustc_hash::FxHashSet;
 
+pub const LOAD_RELATIVE: &str = "llvm.load.relative.i32";
+
+/// The attribute that tells a slot's load from any other use of the intrinsic.
+pub const SLOT_LOAD: &str = "relvt-slot";
+
 pub fn lower<'m>(
     context: Context<'_, 'm>,
     blocks: &Blocks<'m>,
@@ -56,11 +61,12 @@ pub fn lower<'m>(
 }
 
 /// The optimiser can still see through this once the vptr is a constant.
-fn load_relative<'m>(builder: &Builder<'m>, vptr: Value<'m>, index: WordIndex) -> Value<'m> {
+pub fn load_relative<'m>(builder: &Builder<'m>, vptr: Value<'m>, index: WordIndex) -> Value<'m> {
     let (ptr, word) = (builder.module.ptr(), builder.module.int(32));
-    let intrinsic = builder.module.declare("llvm.load.relative.i32", ptr.function(&[ptr, word]));
+    let intrinsic = builder.module.declare(LOAD_RELATIVE, ptr.function(&[ptr, word]));
     let target = builder.call(intrinsic, &[vptr, word.constant(index.byte_offset())]);
     target.set_memory(Memory::None); // Tables are constant.
+    target.add_text_attribute(SLOT_LOAD, "");
     target
 }
 

@@ -3,15 +3,17 @@
 //! One image has known bounds and known offsets, so it needs no help from the linker, whatever the
 //! linker script or `--gc-sections` do. Each table gets its `_ZTV` symbol back, for other tools.
 
+use super::baseline::Baseline;
 use super::shim::{TABLES_END, TABLES_START};
-use super::{blocks, vtts};
-use crate::llvm::{Module, Value};
+use super::{blocks, stubs, vtts};
+use crate::llvm::{Builder, Module, Value};
 use index_vec::IndexVec;
 use itertools::Itertools;
 use relvt_abi::TABLES_SECTION;
+use relvt_abi::options::CallForm;
 use relvt_abi::plan::{BlockId, Plan};
 use relvt_abi::program::{Program, SymbolId};
-use relvt_abi::report::Outcome;
+use relvt_abi::report::{Dispatch, Outcome};
 use relvt_abi::slot_map::{self, SlotRun};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -27,6 +29,8 @@ const PADDING: u32 = 4;
 pub struct Unsealed {
     blocks: IndexVec<BlockId, Outline>,
     vtts: Vec<(SymbolId, String)>,
+    form: CallForm,
+    guarded_sites: u64,
 }
 
 struct Outline {
@@ -39,23 +43,32 @@ struct Outline {
 pub struct Sealed {
     blocks: Vec<BlockId>,
     relative_vtts: FxHashSet<SymbolId>,
+    dispatch: Dispatch,
 }
 
 impl Unsealed {
-    pub(super) fn new(program: &Program, plan: &Plan, vtts: Vec<(SymbolId, String)>) -> Self {
+    pub(super) fn new(
+        program: &Program,
+        plan: &Plan,
+        vtts: Vec<(SymbolId, String)>,
+        form: CallForm,
+        guarded_sites: u64,
+    ) -> Self {
         let blocks = plan.blocks.iter().map(|block| {
             let tables = block.tables.iter().map(|(table, words)| {
                 (program.symbols[program.tables[*table].symbol].name.clone(), words.clone())
             });
             Outline { wide: block.wide, tables: tables.collect(), slots: slot_map::runs(block) }
         });
-        Self { blocks: blocks.collect(), vtts }
+        Self { blocks: blocks.collect(), vtts, form, guarded_sites }
     }
 
     pub fn seal(self, module: Module) -> Sealed {
         let stale = module.variables().find(|it| it.name_starts_with(REPLACED));
         assert!(stale.is_none(), "a standard table of a converted class is still in use");
         let relative_vtts = vtts::convert(module, &self.vtts);
+        let dispatch =
+            Dispatch { guarded_sites: self.guarded_sites, ..stubs::route(module, self.form) };
 
         let (mut placed, mut types, mut end) = (Vec::new(), Vec::new(), PADDING);
         for (id, outline) in self.blocks.iter_enumerated() {
@@ -96,7 +109,7 @@ impl Unsealed {
         for (name, bound) in [TABLES_START, TABLES_END].into_iter().zip(bounds) {
             module.variable(name).inspect(|placeholder| placeholder.replace_uses(bound));
         }
-        Sealed { blocks: placed.into_iter().map(|(id, ..)| id).collect(), relative_vtts }
+        Sealed { blocks: placed.into_iter().map(|(id, ..)| id).collect(), relative_vtts, dispatch }
     }
 
     /// Adds the tables' symbols and the slot map.
@@ -110,13 +123,23 @@ impl Unsealed {
             }
             runs.extend(self.blocks[id].slots.iter().map(|run| run.moved_by(start)));
         }
+        symbols.push(carry_slot_map(module, &runs));
         module.keep(&symbols);
-        module.append_assembly(&format!(
-            ".pushsection {},\"\",%progbits\n.byte {}\n.popsection\n",
-            slot_map::SECTION,
-            slot_map::encode(&runs).iter().join(",")
-        ));
     }
+}
+
+/// Only assembly can make a section that is never loaded. It sits in an empty function, because
+/// LLVM assembles a module's own text for a processor with no features, and RISC-V objects to that.
+fn carry_slot_map<'m>(module: Module<'m>, runs: &[SlotRun]) -> Value<'m> {
+    let carrier = module.add_function("relvt.slot_map", module.void().function(&[]));
+    Baseline::of(module).apply(carrier);
+    carrier.add_attributes(&["naked", "noinline", "nounwind", "optsize"]);
+    carrier.remove_attribute("uwtable");
+    let builder = Builder::body(carrier);
+    let (section, bytes) = (slot_map::SECTION, slot_map::encode(runs).iter().join(","));
+    builder.assemble(&format!(".pushsection {section},\"\",%progbits\n.byte {bytes}\n.popsection"));
+    builder.unreachable();
+    carrier
 }
 
 impl Sealed {
@@ -125,6 +148,10 @@ impl Sealed {
         let data = program.symbols.iter_enumerated().filter(|(_, it)| it.data_bytes > 0);
         let present = data.filter(|(_, it)| module.variable(&it.name).is_some()).map(|(id, _)| id);
         let survivors = tables.map(|(table, _)| program.tables[*table].symbol).chain(present);
-        Outcome { survivors: survivors.collect(), relative_vtts: self.relative_vtts }
+        Outcome {
+            survivors: survivors.collect(),
+            relative_vtts: self.relative_vtts,
+            dispatch: self.dispatch,
+        }
     }
 }
