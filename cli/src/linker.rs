@@ -10,11 +10,11 @@ use relvt_lld_hook::elf::Linked;
 use relvt_lld_hook::handover::Handover;
 use relvt_lld_hook::verify::verify;
 use std::ffi::OsString;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::SystemTime;
+use std::{fs, io};
 
 pub fn run(given: &[OsString]) -> Result<ExitCode> {
     let Arguments(all) = Arguments::expand(given.iter().cloned())?;
@@ -24,9 +24,8 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     let mut arguments = Arguments(theirs);
     refuse_other_formats(&arguments)?;
     if let Some(path) = &options.report {
-        // Better to fail now than after minutes of LTO. An earlier report stays until then.
-        let file = fs::File::options().append(true).create(true).open(path);
-        file.with_context(|| format!("cannot write the report {}", path.display()))?;
+        // Better to fail now than after minutes of LTO.
+        try_writing(path).with_context(|| format!("cannot write the report {}", path.display()))?;
     }
     let output =
         arguments.value_of(&["-o", "--output"]).map_or(Path::new("a.out"), Path::new).to_owned();
@@ -56,6 +55,13 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
         explain_idle_plugin(&options, &arguments)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Leaves the file as it was, or absent.
+fn try_writing(path: &Path) -> io::Result<()> {
+    let existed = path.symlink_metadata().is_ok();
+    fs::File::options().append(true).create(true).open(path)?;
+    if existed { Ok(()) } else { fs::remove_file(path) }
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
