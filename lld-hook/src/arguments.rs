@@ -35,6 +35,26 @@ impl Arguments {
         })
     }
 
+    /// The arguments that come only under `-b binary`, where lld takes a file as mere bytes.
+    pub fn embedded_files(&self) -> Vec<&OsStr> {
+        let (mut embedded, mut linked, mut binary) = (Vec::new(), Vec::new(), false);
+        let mut rest = self.0.iter().map(OsString::as_os_str);
+        while let Some(argument) = rest.next() {
+            match split_option(argument) {
+                Some((b"b" | b"format", value)) => {
+                    binary = value.or_else(|| rest.next()).is_some_and(|it| it == "binary");
+                }
+                Some((joined, _)) if joined.starts_with(b"belf") || joined == b"bdefault" => {
+                    binary = false;
+                }
+                _ if binary => embedded.push(argument),
+                _ => linked.push(argument),
+            }
+        }
+        embedded.retain(|it| !linked.contains(it));
+        embedded
+    }
+
     pub fn contains(&self, text: &str) -> bool {
         self.0.iter().any(|argument| argument.as_bytes().ends_with(text.as_bytes()))
     }

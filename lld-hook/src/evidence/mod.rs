@@ -61,7 +61,9 @@ fn unreadable(input: Input, error: &anyhow::Error) -> Input {
 
 fn read_all(loaded: &[Loaded], arguments: &Arguments, read_bitcode: ReadBitcode) -> Vec<Input> {
     let toolchain = Toolchain::of(loaded, arguments);
+    let data = arguments.embedded_files();
     let loaded = loaded.iter().filter(|it| !toolchain.is_runtime(&it.path));
+    let loaded = loaded.filter(|it| !data.contains(&it.path.as_os_str()));
     let by_file = loaded.clone().unique().into_group_map_by(|it| &it.path);
     let mut inputs = Vec::new();
     for path in loaded.map(|it| &it.path).unique() {
