@@ -1,0 +1,18 @@
+// A virtual under #ifdef shifts the slots. Stock Clang calls the wrong function in silence.
+#include "shape.h"
+
+int main() { SHOW(measure(new Shape)); }
+
+//--- header shape.h
+struct Shape {
+#ifndef NDEBUG
+  virtual int dump() { return 1; }
+#endif
+  virtual int area() { return 9; }
+};
+int measure(Shape *shape);
+
+//--- lto measure.cpp -DNDEBUG
+#include "shape.h"
+
+int measure(Shape *shape) { return hide(shape)->area(); }

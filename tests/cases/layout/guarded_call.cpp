@@ -1,0 +1,23 @@
+// A hot call with two small targets compares the vptr, so both are inlined and no table is read.
+//
+// flags: -fno-unroll-loops -fno-vectorize
+// show: code total
+struct Shape {
+  virtual int area() { return 1; }
+};
+struct Square : Shape {
+  int area() override { return 4; }
+};
+
+PROBE int total(Shape **shapes, int count, int rounds) {
+  int sum = 0;
+  for (int round = 0; round < rounds; ++round)
+    for (int i = 0; i < count; ++i)
+      sum += hide(shapes[i])->area();
+  return sum;
+}
+
+int main() {
+  Shape *shapes[] = {new Shape, new Square, new Square};
+  SHOW(total(shapes, 3, 5));
+}

@@ -1,0 +1,65 @@
+//! Makes a test of each `cases/TOPIC/NAME.cpp`. Its snapshot is `NAME.snap`, beside it.
+
+use libtest_mimic::{Arguments, Trial};
+use relvt_abi::verdict::Reason;
+use relvt_tests::Sandbox;
+use relvt_tests::build::{Variation, check};
+use relvt_tests::case::Case;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn main() {
+    let mut trials: Vec<Trial> = files("cpp").into_iter().map(trial).collect();
+    trials.push(test("every_reason_has_a_case", every_reason_has_a_case));
+    trials.push(test("every_snapshot_has_a_case", every_snapshot_has_a_case));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn test(name: &str, body: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        body();
+        Ok(())
+    })
+}
+
+fn files(extension: &str) -> Vec<PathBuf> {
+    let list = |directory: PathBuf| fs::read_dir(directory).unwrap().map(|it| it.unwrap().path());
+    let topics = list(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")).filter(|it| it.is_dir());
+    let files = topics.flat_map(list).filter(|it| it.extension().is_some_and(|it| it == extension));
+    let mut files: Vec<PathBuf> = files.collect();
+    files.sort();
+    files
+}
+
+fn trial(path: PathBuf) -> Trial {
+    let directory = path.parent().unwrap().to_owned();
+    let name = path.file_stem().unwrap().display().to_string();
+    test(&format!("{}::{name}", directory.file_name().unwrap().display()), move || {
+        let case = Case::parse(&fs::read_to_string(&path).unwrap());
+        let sandbox = Sandbox::with(&[]);
+        let Some(shown) = check(&sandbox, &case, &Variation::from_environment()) else { return };
+        insta::with_settings!(
+            { snapshot_path => directory, prepend_module_to_snapshot => false, omit_expression => true },
+            { insta::assert_snapshot!(name, shown) }
+        );
+    })
+}
+
+fn every_reason_has_a_case() {
+    // Serde lists the variants when it meets an unknown one, so this list cannot go stale.
+    let error = serde_json::from_str::<Reason>("\"?\"").unwrap_err().to_string();
+    let reasons: Vec<&str> = error.split('`').skip(3).step_by(2).collect();
+    assert!(reasons.contains(&"keep_list"), "cannot find the variants in: {error}");
+
+    let snapshots: String =
+        files("snap").iter().map(|it| fs::read_to_string(it).unwrap()).collect();
+    let mut missing = reasons;
+    missing.retain(|reason| !snapshots.contains(&format!("kept ({reason})")));
+    assert!(missing.is_empty(), "no case keeps a hierarchy for {missing:?}");
+}
+
+fn every_snapshot_has_a_case() {
+    let mut orphans = files("snap");
+    orphans.retain(|snapshot| !snapshot.with_extension("cpp").exists());
+    assert!(orphans.is_empty(), "these have no case: {orphans:?}");
+}

@@ -1,0 +1,12 @@
+//! Tests of the `relvt` command and `ld.relvt`, as shell commands in a sandbox.
+
+mod bad_files;
+mod bad_setups;
+mod driver;
+mod evidence;
+mod formats;
+mod link_options;
+mod programs;
+mod report;
+mod size;
+mod verify;
