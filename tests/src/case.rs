@@ -12,9 +12,9 @@
 //! //--- native other.cpp -g          a `Placement`, a file name, and flags for that file
 //! ```
 //!
-//! Each further file is written and compiled before the next, and `main.cpp` comes last. So a header
-//! must precede its users, and may be replaced. A file with no text keeps the text that it had.
-//! Every C++ file starts with `cases/prelude.h`.
+//! Each further file is written and compiled before the next, and `main.cpp` comes last. So a
+//! header must precede its users, and may be replaced. A file with no text keeps the text that it
+//! had. Every C++ file starts with `cases/prelude.h`.
 
 #[derive(Default)]
 pub struct Case {
@@ -45,7 +45,7 @@ pub struct File {
     pub text: String,
 }
 
-/// Only `Lto` is compiled by relvt. The file's extension chooses its language: C++, C, IR or assembly.
+/// Only `Lto` is compiled by relvt. The extension chooses the language: C++, C, IR or assembly.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Placement {
     /// `header`: only written.

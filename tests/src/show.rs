@@ -70,7 +70,7 @@ fn code(sandbox: &Sandbox, binary: &str, file: &object::File, function: &str) ->
     ));
     let lines = listing.lines().skip_while(|line| !line.starts_with('<'));
     let lines = lines.map(|line| line.split_whitespace().join(" "));
-    let lines = lines.filter(|line| !line.is_empty() && line != "int3");
+    let lines = lines.filter(|line| !line.is_empty() && line != "int3" && !line.starts_with("nop"));
     let indent = |line: &str| if line.starts_with('<') { "" } else { "  " };
     lines.map(|line| format!("{}{}\n", indent(&line), without_address(file, &line))).collect()
 }

@@ -38,10 +38,11 @@ fn trial(path: PathBuf) -> Trial {
         let case = Case::parse(&fs::read_to_string(&path).unwrap());
         let sandbox = Sandbox::with(&[]);
         let Some(shown) = check(&sandbox, &case, &Variation::from_environment()) else { return };
-        insta::with_settings!(
-            { snapshot_path => directory, prepend_module_to_snapshot => false, omit_expression => true },
-            { insta::assert_snapshot!(name, shown) }
-        );
+        let mut settings = insta::Settings::new();
+        settings.set_snapshot_path(directory);
+        settings.set_prepend_module_to_snapshot(false);
+        settings.set_omit_expression(true);
+        settings.bind(|| insta::assert_snapshot!(name, shown));
     })
 }
 

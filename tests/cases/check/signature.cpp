@@ -1,4 +1,4 @@
-// Both files spell the class alike, but pass its argument in different ways. The call is never made.
+// Both files spell the class alike, but pass its argument differently. The call is never made.
 #include "shape.h"
 
 int main(int count, char **) { SHOW(count > 1 ? measure(new Shape) : 0); }

@@ -1,4 +1,4 @@
-// A table is labelled with a class that no file describes. No C++ is known to do that, so this is IR.
+// A table's label names a class that no file describes. No C++ is known to do that, so this is IR.
 extern "C" void *ghost;
 
 int main() { SHOW(ghost != nullptr); }

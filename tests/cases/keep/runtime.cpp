@@ -8,4 +8,7 @@ struct Failure : std::exception, Coded {
   const char *what() const noexcept override { return "failure"; }
 };
 
-int main() { printf("%s %d\n", hide<std::exception>(new Failure)->what(), hide(new Coded)->code()); }
+int main() {
+  puts(hide<std::exception>(new Failure)->what());
+  SHOW(hide(new Coded)->code());
+}

@@ -1,4 +1,4 @@
-// Casts down, across, to void, to a final class, to an ambiguous or private base, and of references.
+// Casts down, across, to void, to a final class, to ambiguous or private bases, and of references.
 #include <typeinfo>
 
 struct Base {

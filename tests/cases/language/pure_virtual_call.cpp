@@ -1,5 +1,5 @@
-// A pure virtual call from a constructor ends in the runtime's handler, though the slot has only one
-// real target.
+// A pure virtual call from a constructor ends in the runtime's handler, though the slot has only
+// one real target.
 //
 // expect: abort
 // show: tables

@@ -9,15 +9,15 @@ struct Square : Shape {
   int area() override { return 4; }
 };
 
-PROBE int total(Shape **shapes, int count, int rounds) {
+PROBE int total(Shape **shapes, int count) {
   int sum = 0;
-  for (int round = 0; round < rounds; ++round)
-    for (int i = 0; i < count; ++i)
-      sum += hide(shapes[i])->area();
+  do
+    sum += hide(*shapes++)->area();
+  while (--count);
   return sum;
 }
 
 int main() {
   Shape *shapes[] = {new Shape, new Square, new Square};
-  SHOW(total(shapes, 3, 5));
+  SHOW(total(shapes, 3));
 }

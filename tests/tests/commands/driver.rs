@@ -10,7 +10,8 @@ fn the_three_ways_in_give_the_same_bytes() {
     sandbox.ok("clang++-22 -O2 $(relvt flags --compile) -c main.cpp measure.cpp
          clang++-22 -O2 $(relvt flags --link) main.o measure.o -o flags");
     sandbox.ok("clang++-22 -O2 -flto -fpass-plugin=$PLUGIN -c main.cpp measure.cpp
-         clang++-22 -O2 -flto -fuse-ld=lld-22 -Wl,--load-pass-plugin=$PLUGIN main.o measure.o -o hand");
+         clang++-22 -O2 -flto -fuse-ld=lld-22 -Wl,--load-pass-plugin=$PLUGIN \
+           main.o measure.o -o hand");
     assert_runs_converted(&sandbox, "shapes");
     sandbox.ok("cmp shapes flags; cmp shapes hand");
 }

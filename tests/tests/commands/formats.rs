@@ -1,4 +1,4 @@
-//! Users keep reports and object files. The fixtures are what format 1 wrote: never regenerate them.
+//! Users keep reports and object files. The fixtures are from format 1: never regenerate them.
 
 use relvt_tests::{Sandbox, show};
 

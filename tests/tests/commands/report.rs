@@ -44,8 +44,8 @@ fn why_follows_the_chain_to_each_witness() {
     );
     assert_eq!(
         sandbox.fails("relvt why report.json Circle"),
-        "relvt: error: the report has no class 'Circle': it lists only hierarchies with a vtable in \
-         the link\n"
+        "relvt: error: the report has no class 'Circle': it lists only hierarchies with a vtable \
+         in the link\n"
     );
 }
 
