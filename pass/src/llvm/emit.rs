@@ -1,21 +1,13 @@
 //! Compiles a few functions on the side, as the link will compile its own.
 
-use super::{Metadata, Module, bytes};
+use super::{Module, bytes};
 use llvm_sys::core::*;
 use llvm_sys::target_machine::LLVMCodeGenFileType::LLVMObjectFile;
 use llvm_sys::target_machine::LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault;
 use llvm_sys::target_machine::*;
 use std::ptr::null_mut;
 
-const FLAGS: &str = "llvm.module.flags";
-
 impl<'m> Module<'m> {
-    /// The number that a module flag holds.
-    pub fn flag(self, name: &str) -> Option<i64> {
-        let mut flags = self.named_metadata(FLAGS).into_iter().map(Metadata::elements);
-        flags.find(|it| it[1].text() == Some(name))?[2].integer()
-    }
-
     /// Has `fill` write a new module with this one's target and flags, and returns its object file.
     pub fn emit_beside(self, fill: impl FnOnce(Module<'m>)) -> Vec<u8> {
         let scratch =
@@ -24,10 +16,7 @@ impl<'m> Module<'m> {
         ffi!(LLVMSetTarget(scratch.0, triple));
         ffi!(LLVMSetDataLayout(scratch.0, LLVMGetDataLayoutStr(self.0)));
         // The call graph's profile names this module's functions.
-        let portable = |flag: &Metadata| flag.elements()[1].text() != Some("CG Profile");
-        for flag in self.named_metadata(FLAGS).into_iter().filter(portable) {
-            ffi!(LLVMAddNamedMetadataOperand(scratch.0, c"llvm.module.flags".as_ptr(), flag.0));
-        }
+        scratch.set_flags(self.flags_except("CG Profile"));
         fill(scratch);
 
         let model = match self.flag("Code Model") {

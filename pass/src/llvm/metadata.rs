@@ -4,6 +4,8 @@ use super::{Module, Value, array, bytes, c_string, count};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
 
+const FLAGS: &str = "llvm.module.flags";
+
 // The C API reads metadata only in the guise of a value.
 handle!(Metadata, LLVMValueRef);
 
@@ -50,6 +52,25 @@ impl<'m> Module<'m> {
 
     pub fn erase_named_metadata(self, name: &str) {
         ffi!(super::bridge::relvt_erase_named_metadata(self.0, c_string(name).as_ptr()));
+    }
+
+    /// The number that a module flag holds.
+    pub fn flag(self, name: &str) -> Option<i64> {
+        let mut flags = self.named_metadata(FLAGS).into_iter().map(Metadata::elements);
+        flags.find(|it| it[1].text() == Some(name))?[2].integer()
+    }
+
+    pub fn flags_except(self, name: &str) -> Vec<Metadata<'m>> {
+        let mut flags = self.named_metadata(FLAGS);
+        flags.retain(|flag| flag.elements()[1].text() != Some(name));
+        flags
+    }
+
+    pub fn set_flags(self, flags: Vec<Metadata<'m>>) {
+        self.erase_named_metadata(FLAGS);
+        for flag in flags {
+            ffi!(LLVMAddNamedMetadataOperand(self.0, c_string(FLAGS).as_ptr(), flag.0));
+        }
     }
 
     /// The tuples of one kind on a global.

@@ -131,7 +131,7 @@ impl<'m> Module<'m> {
         let other = Self::of(raw);
         ffi!(LLVMSetTarget(other.0, LLVMGetTarget(self.0)));
         ffi!(LLVMSetDataLayout(other.0, LLVMGetDataLayoutStr(self.0)));
-        other.erase_named_metadata("llvm.module.flags");
+        other.set_flags(Vec::new());
         other.erase_named_metadata("llvm.ident");
         let mut defined = Vec::new();
         for function in other.functions() {

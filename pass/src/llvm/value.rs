@@ -223,6 +223,11 @@ impl Value<'_> {
         blocks.flat_map(within).map(Self::of)
     }
 
+    /// Whether it has at most this many instructions.
+    pub fn is_within(self, instructions: usize) -> bool {
+        self.instructions().nth(instructions).is_none()
+    }
+
     /// The instructions that call this function.
     pub fn calls(self) -> Vec<Self> {
         self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()

@@ -7,7 +7,7 @@ mod audit;
 mod baseline;
 mod blocks;
 mod casts;
-mod guards;
+mod direct;
 mod heat;
 mod reads;
 mod seal;
@@ -63,7 +63,7 @@ pub fn run<'m>(
     }
     // In audit mode a vptr holds a decoy, which neither a guard nor a stub would know.
     let form = if options.audit { CallForm::Inline } else { options.calls };
-    let guarded = if form == CallForm::Auto { guards::add(context, &blocks) } else { 0 };
+    let guarded = if form == CallForm::Auto { direct::shape(context, &blocks) } else { 0 };
     let shim = Shim::new(module);
     reads::lower(context, &blocks, &shim, audit.as_ref());
     let vtts = vtts::candidates(context, proof, &shim);

@@ -5,8 +5,8 @@ use crate::standard;
 use itertools::Itertools;
 use relvt_abi::marker::{Marker, PREFIX};
 
-/// What the inliner charges for the load that a marker stands for.
-const COST_OF_LOAD: &str = "5";
+/// What the inliner charges for a marker: three instructions, as the load of a distance takes.
+const INLINE_COST: &str = "15";
 
 /// Puts a call of `marker` in the place of `read`.
 pub fn replace<'m>(read: Value<'m>, marker: &Marker, arguments: &[Value<'m>]) {
@@ -29,7 +29,7 @@ fn define<'m>(module: Module<'m>, name: &str, marker: &Marker) -> Value<'m> {
         Marker::Member | Marker::TypeInfo | Marker::Top => Memory::ReadsArguments,
     });
     if !matches!(marker, Marker::Cast { .. }) {
-        function.add_text_attribute("call-inline-cost", COST_OF_LOAD);
+        function.add_text_attribute("call-inline-cost", INLINE_COST);
     }
     let builder = Builder::body(function);
     builder.ret(standard::read(&builder, marker, &function.parameters()));

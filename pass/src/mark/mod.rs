@@ -30,6 +30,8 @@ pub fn run(module: Module) -> Result<bool> {
     if facts.unit.unsupported.is_none() {
         let type_infos = tables::label(module, &mut facts)?;
         reads::mark(module, &mut facts, &type_infos);
+        // It comes with type tests, and would clash with that of a file built for elimination.
+        module.set_flags(module.flags_except("Virtual Function Elim"));
     }
     facts.store(module)?;
     module.add_variable(&stamp(&module.source()), module.int(8), 1).make_weak();

@@ -7,7 +7,7 @@
 mod code;
 mod measure;
 
-use super::heat;
+use super::heat::Heat;
 use super::reads::{LOAD_RELATIVE, SLOT_LOAD};
 use crate::llvm::{Module, Value};
 use code::{Flavour, Processor, Shape};
@@ -24,14 +24,13 @@ pub fn route(module: Module, form: CallForm) -> Dispatch {
     let mut dispatch = Dispatch { inline_sites: calls().count() as u64, ..Dispatch::default() };
     let Some(processor) = Processor::of(&module.triple()) else { return dispatch };
 
-    let hot = heat::hot_calls(calls().filter(|_| form == CallForm::Auto));
+    let mut heat = Heat::default();
     let mut groups: BTreeMap<Flavour, BTreeMap<Shape, Vec<Value>>> = BTreeMap::new();
     for &load in &loads {
         // Once the target has been loaded for some other use, calling it is the shortest form.
-        let shapes = load
-            .users()
-            .into_iter()
-            .map(|call| shape(processor, load, call).filter(|_| !hot.contains(&call)));
+        let shapes = load.users().into_iter().map(|call| {
+            shape(processor, load, call).filter(|_| form != CallForm::Auto || !heat.is_hot(call))
+        });
         if let Ok(Some(shape)) = { shapes }.all_equal_value() {
             let flavour = Flavour::of(load.function());
             groups.entry(flavour).or_default().entry(shape).or_default().push(load);
