@@ -29,8 +29,20 @@ pub fn verify(file: &Linked) -> Result<Verified> {
             relocation.place
         );
     }
+    check_reach(file, tables)?;
     let slots = file.section(slot_map::SECTION).map(|map| check_slots(file, tables, map));
     Ok(Verified::Tables { bytes: range.end - range.start, slots: slots.transpose()? })
+}
+
+/// lld refuses a distance that does not fit 32 bits, except on RISC-V, where it cuts it short.
+fn check_reach(file: &Linked, tables: &Section) -> Result<()> {
+    let checked = |it: &&Section| file.machine == object::elf::EM_RISCV && !it.addresses.is_empty();
+    for Section { name, addresses, .. } in file.sections.iter().filter(checked) {
+        let span =
+            addresses.end.max(tables.addresses.end) - addresses.start.min(tables.addresses.start);
+        ensure!(span <= 1 << 31, "{name} lies more than 2 GiB from {TABLES_SECTION}");
+    }
+    Ok(())
 }
 
 fn check_slots(file: &Linked, tables: &Section, map: &Section) -> Result<u64> {

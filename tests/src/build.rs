@@ -13,8 +13,8 @@ const SIGABRT: i32 = 6;
 /// Another target or mode to run the cases in.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Variation {
-    flags: String,
-    emulator: String,
+    pub flags: String,
+    pub emulator: String,
 }
 
 impl Variation {

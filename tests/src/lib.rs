@@ -16,5 +16,6 @@ pub mod case;
 mod sandbox;
 pub mod show;
 mod tables;
+pub mod targets;
 
 pub use sandbox::{Outcome, Sandbox};

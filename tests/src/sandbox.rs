@@ -9,6 +9,10 @@ use tempfile::TempDir;
 /// The shell's status for a command that it cannot find.
 const NOT_FOUND: i32 = 127;
 
+/// Every LTO link for RISC-V prints this, with or without relvt.
+const RISCV_NOISE: &str = "Hard-float 'd' ABI can't be used for a target that doesn't support the D \
+    instruction set extension (ignoring target-abi)\n";
+
 /// Where `relvt`, `ld.relvt` and `librelvt.so` are.
 fn relvt_directory() -> PathBuf {
     let built = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/release/relvt");
@@ -68,7 +72,7 @@ impl Sandbox {
         shell.args(["-ec", line]).current_dir(&self.directory).env("PATH", path.unwrap());
         shell.env("PLUGIN", relvt.join("librelvt.so")).env("LC_ALL", "C");
         let output = shell.env_remove("RELVT_CLANG").env_remove("RELVT_LLD").output().unwrap();
-        let text = |bytes| self.relative(&String::from_utf8_lossy(bytes));
+        let text = |bytes| self.relative(&String::from_utf8_lossy(bytes)).replace(RISCV_NOISE, "");
         let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
         assert!(
             output.status.code() != Some(NOT_FOUND),

@@ -5,11 +5,31 @@ use relvt_abi::verdict::Reason;
 use relvt_tests::Sandbox;
 use relvt_tests::build::{Variation, check};
 use relvt_tests::case::Case;
+use relvt_tests::targets::{TARGETS, Target};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The cases that depend most on the processor. There, only their behaviour is compared.
+const ON_EVERY_TARGET: [&str; 9] = [
+    "audit/outside_call",
+    "calls/guarded_call",
+    "calls/result_too_large_for_registers",
+    "calls/stub_and_unwinding",
+    "calls/stub_arguments",
+    "language/construction_vtables",
+    "language/member_pointers",
+    "rtti/column_cast",
+    "rtti/made_on_many_threads",
+];
+
 fn main() {
     let mut trials: Vec<Trial> = files("cpp").into_iter().map(trial).collect();
+    for target in &TARGETS {
+        // Stock Clang's own program cannot catch an exception under the large code model.
+        let possible =
+            |case: &&str| !(target.flags == "-mcmodel=large" && case.ends_with("unwinding"));
+        trials.extend(ON_EVERY_TARGET.into_iter().filter(possible).map(|it| trial_on(target, it)));
+    }
     trials.push(test("every_reason_has_a_case", every_reason_has_a_case));
     trials.push(test("every_snapshot_has_a_case", every_snapshot_has_a_case));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
@@ -43,6 +63,16 @@ fn trial(path: PathBuf) -> Trial {
         settings.set_prepend_module_to_snapshot(false);
         settings.set_omit_expression(true);
         settings.bind(|| insta::assert_snapshot!(name, shown));
+    })
+}
+
+fn trial_on(target: &Target, case: &str) -> Trial {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("cases/{case}.cpp"));
+    let variation = Variation { flags: target.flags.into(), emulator: target.emulator.into() };
+    test(&format!("targets::{}::{case}", target.flags.replace(' ', "")), move || {
+        let (sandbox, case) = (Sandbox::with(&[]), Case::parse(&fs::read_to_string(path).unwrap()));
+        check(&sandbox, &case, &variation);
+        assert!(sandbox.report("report.json").hierarchies.iter().any(|it| it.reason.is_none()));
     })
 }
 

@@ -29,7 +29,7 @@ pub fn build(
             Verdict::Converted => {
                 (hierarchy.saved, hierarchy.slots_kept) = ledger.saved(&proved.tables)
             }
-            Verdict::Kept => hierarchy.to_gain = ledger.to_gain(&proved.tables),
+            Verdict::Kept => hierarchy.to_gain = ledger.still_to_gain(&proved.tables),
         }
         hierarchy_of.extend(proved.classes.iter().map(|&class| (class, hierarchies.len())));
         hierarchies.push(hierarchy);

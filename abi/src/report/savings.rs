@@ -100,7 +100,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// What a kept hierarchy would save at least, were it converted and no slot dropped.
-    pub fn to_gain(&mut self, tables: &[TableId]) -> Cost {
+    pub fn still_to_gain(&mut self, tables: &[TableId]) -> Cost {
         let mut gain = Cost::default();
         for &table in tables {
             let symbol = self.program.tables[table].symbol;

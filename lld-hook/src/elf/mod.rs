@@ -13,6 +13,7 @@ use std::path::Path;
 pub struct Linked {
     pub data: Vec<u8>,
     pub pointer_size: u64,
+    pub machine: u16,
     endian: Endianness,
     pub segments: Vec<Segment>,
     pub sections: Vec<Section>,
@@ -126,8 +127,9 @@ impl Linked {
             });
         }
         let pointer_size = if header.is_type_64() { 8 } else { 4 };
+        let machine = header.e_machine(endian);
         let mut linked =
-            Self { data, pointer_size, endian, segments, sections, relocations: vec![] };
+            Self { data, pointer_size, machine, endian, segments, sections, relocations: vec![] };
         linked.relocations = relocations::read::<Elf>(&linked, &dynamic)?;
         Ok(linked)
     }

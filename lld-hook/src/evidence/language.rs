@@ -13,6 +13,8 @@ pub(super) struct Signs<'a> {
     pub debug_cxx: bool,
     pub debug_c: bool,
     pub needs_cxx_runtime: bool,
+    /// It needs a library that is not among the link's inputs, and can pass objects on to it.
+    pub needs_unseen: bool,
     pub no_code: bool,
     /// It has none of the sections that compilers add, so it was assembled.
     pub no_compiler: bool,
@@ -30,6 +32,9 @@ impl Signs<'_> {
         let mut symbols =
             self.symbols.iter().filter(|it| !(self.system && vector_variant(&it.name)));
         if self.debug_cxx || symbols.any(|it| cxx_symbol(&it.name)) {
+            return true;
+        }
+        if self.needs_unseen && !self.system {
             return true;
         }
         let mut sources = self.sources.iter().filter(|it| !START_FILES.contains(it)).peekable();

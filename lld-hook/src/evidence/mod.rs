@@ -2,6 +2,7 @@
 
 mod dwarf;
 mod language;
+mod needed;
 mod toolchain;
 pub mod trace;
 
@@ -62,12 +63,14 @@ fn unreadable(input: Input, error: &anyhow::Error) -> Input {
 fn read_all(loaded: &[Loaded], arguments: &Arguments, read_bitcode: ReadBitcode) -> Vec<Input> {
     let toolchain = Toolchain::of(loaded, arguments);
     let data = arguments.embedded_files();
+    let linked = loaded.iter().map(|it| toolchain::stem(&it.path)).collect_vec();
     let loaded = loaded.iter().filter(|it| !toolchain.is_runtime(&it.path));
     let loaded = loaded.filter(|it| !data.contains(&it.path.as_os_str()));
     let by_file = loaded.clone().unique().into_group_map_by(|it| &it.path);
     let mut inputs = Vec::new();
     for path in loaded.map(|it| &it.path).unique() {
-        let reader = Reader { path, system: toolchain.is_system(path), read_bitcode };
+        let reader =
+            Reader { path, system: toolchain.is_system(path), linked: &linked, read_bitcode };
         let found = reader.file(&by_file[path]);
         inputs.extend(found.unwrap_or_else(|error| vec![unreadable(reader.blank(None), &error)]));
     }
@@ -77,6 +80,8 @@ fn read_all(loaded: &[Loaded], arguments: &Arguments, read_bitcode: ReadBitcode)
 struct Reader<'a> {
     path: &'a Path,
     system: bool,
+    /// The stems of all the files that the link loads.
+    linked: &'a [String],
     read_bitcode: ReadBitcode<'a>,
 }
 
@@ -163,12 +168,17 @@ impl Reader<'_> {
             Err(error) => return Ok(unreadable(Input { symbols, ..blank }, &error)),
         };
         let has = |name| file.section_by_name(name).is_some();
+        let needed = if shared { needed::libraries(&file)? } else { Vec::new() };
+        let unseen = |it: &String| !self.linked.contains(it) && !toolchain::has_runtime_name(it);
         let signs = language::Signs {
             sources: sources.iter().map(AsRef::as_ref).collect(),
             symbols: &symbols,
             debug_cxx: debug.has_cxx,
             debug_c: debug.has_c,
-            needs_cxx_runtime: shared && needs_cxx_runtime(&file)?,
+            needs_cxx_runtime: needed
+                .iter()
+                .any(|it| it == "libstdc++" || it.starts_with("libc++")),
+            needs_unseen: needed.iter().any(unseen),
             no_code: file.sections().all(|it| it.kind() != SectionKind::Text || it.size() == 0),
             no_compiler: !shared
                 && ![".comment", ".eh_frame", ".llvm_addrsig"].into_iter().any(has),
@@ -183,11 +193,4 @@ impl Reader<'_> {
             ..blank
         })
     }
-}
-
-/// The names of the libraries that a library needs are among its dynamic strings.
-fn needs_cxx_runtime(library: &object::File) -> Result<bool> {
-    let strings = library.section_by_name(".dynstr").context("it has no section headers")?;
-    let mut strings = strings.data()?.split(|&byte| byte == 0);
-    Ok(strings.any(|it| it.starts_with(b"libstdc++.so") || it.starts_with(b"libc++")))
 }

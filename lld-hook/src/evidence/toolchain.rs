@@ -75,10 +75,18 @@ impl Toolchain {
     }
 
     pub fn is_runtime(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let stem = name.split('.').next().unwrap_or_default();
-        let versioned = stem.starts_with("ld-") || stem.starts_with("libm-");
-        ANYWHERE.contains(&stem)
-            || ((IN_SYSTEM.contains(&stem) || versioned) && self.is_system(path))
+        let stem = stem(path);
+        ANYWHERE.contains(&&*stem) || (has_runtime_name(&stem) && self.is_system(path))
     }
+}
+
+/// A file's name without its extension or its version: `libm` for `/lib/libm.so.6`.
+pub(super) fn stem(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.split('.').next().unwrap_or_default().to_owned()
+}
+
+pub(super) fn has_runtime_name(stem: &str) -> bool {
+    let versioned = stem.starts_with("ld-") || stem.starts_with("libm-");
+    versioned || ANYWHERE.contains(&stem) || IN_SYSTEM.contains(&stem)
 }

@@ -53,7 +53,47 @@ public:
     if (auto *function = dyn_cast_or_null<FunctionDecl>(decl))
       if (function->isDependentContext() || !seen.insert(function).second)
         return true; // A template's code counts where it is instantiated.
+    if (auto *record = dyn_cast_or_null<CXXRecordDecl>(decl))
+      if (!seen.insert(record).second)
+        return true;
     return DynamicRecursiveASTVisitor::TraverseDecl(decl);
+  }
+
+  /// A lambda that is instantiated inside a type hangs off no declaration, but it has a type.
+  void traverseLocalClasses() {
+    for (size_t next = 0; next < context.getTypes().size(); ++next) // The walk can add types.
+      if (const auto *type = dyn_cast<RecordType>(context.getTypes()[next]))
+        if (CXXRecordDecl *record = type->getAsCXXRecordDecl())
+          if ((record->isLambda() || record->isLocalClass()) && !record->isDependentContext())
+            TraverseDecl(record);
+  }
+
+  /// A net under the walk. Each `&C::f` leaves its type behind, so where the walk met no expression
+  /// for such a type, any virtual that has the type may be taken.
+  void addUnexplainedMemberPointers() {
+    for (size_t next = 0; next < context.getTypes().size(); ++next) {
+      const auto *type = dyn_cast<MemberPointerType>(context.getTypes()[next]);
+      // The code generator makes such types too, but not with a qualifier as the source wrote it.
+      if (!type || type->isDependentType() || type->getQualifier().isCanonical() ||
+          !type->isMemberFunctionPointer())
+        continue;
+      const CXXRecordDecl *record = type->getMostRecentCXXRecordDecl()->getDefinition();
+      if (!record || !record->isDynamicClass())
+        continue;
+      SmallVector<const CXXMethodDecl *> methods;
+      for (const CXXMethodDecl *method : record->methods())
+        if (!isa<CXXConstructorDecl, CXXDestructorDecl>(method) &&
+            context.hasSameFunctionTypeIgnoringExceptionSpec(method->getType(),
+                                                             type->getPointeeType()))
+          methods.push_back(method);
+      if (llvm::none_of(methods, [&](auto *it) { return taken.contains(it->getCanonicalDecl()); }))
+        for (const CXXMethodDecl *method : methods)
+          addMemberPointer(method);
+    }
+  }
+
+  bool VisitPackIndexingExpr(PackIndexingExpr *expr) override {
+    return expr->isInstantiationDependent() || TraverseStmt(expr->getSelectedExpr());
   }
 
   bool VisitCXXTypeidExpr(CXXTypeidExpr *expr) override {
@@ -122,7 +162,10 @@ private:
 
   void addMemberPointer(const ValueDecl *member) {
     const auto *method = dyn_cast_or_null<CXXMethodDecl>(member);
-    if (!method || method->isDependentContext() || !VTableContextBase::hasVtableSlot(method))
+    if (!method || method->isDependentContext())
+      return;
+    taken.insert(method->getCanonicalDecl());
+    if (!VTableContextBase::hasVtableSlot(method))
       return;
     auto *vtables = cast<ItaniumVTableContext>(context.getVTableContext());
     add(json::Object{{"member_pointer", vtables->getMethodVTableIndex(method)}},
@@ -166,10 +209,8 @@ private:
       add("type_info_internals", target);
 
     if (expr->getCastKind() == CK_Dynamic) {
-      // A cast to a final class compares the vptr, if need be that of the complete object.
+      // A cast to a final class may compare the vptr of the complete object.
       bool exact = target && target->isEffectivelyFinal();
-      if (exact)
-        add("compared", target);
       if (exact || to->isVoidType())
         add("top", source);
     } else if (expr->getCastKind() != CK_BaseToDerived && exposesVptr(from, to)) {
@@ -193,7 +234,7 @@ private:
 
   ASTContext &context;
   Classes &classes;
-  llvm::DenseSet<const FunctionDecl *> seen;
+  llvm::DenseSet<const Decl *> seen, taken;
 };
 
 } // namespace
@@ -203,5 +244,7 @@ json::Array relvt::findUses(ASTContext &context, ArrayRef<Decl *> instantiated, 
   finder.TraverseDecl(context.getTranslationUnitDecl());
   for (Decl *decl : instantiated)
     finder.TraverseDecl(decl);
+  finder.traverseLocalClasses();
+  finder.addUnexplainedMemberPointers();
   return std::move(finder.uses);
 }

@@ -28,6 +28,14 @@ impl<'m> Type<'m> {
         is_array.then(|| ffi!(LLVMGetArrayLength2(self.0)).try_into().ok())?
     }
 
+    pub fn is_void(self) -> bool {
+        ffi!(LLVMGetTypeKind(self.0)) == llvm_sys::LLVMTypeKind::LLVMVoidTypeKind
+    }
+
+    pub fn is_struct(self) -> bool {
+        ffi!(LLVMGetTypeKind(self.0)) == LLVMStructTypeKind
+    }
+
     /// A struct's fields, an array's element, or a function's result and parameters.
     pub fn inner(self) -> Vec<Self> {
         let mut raw = vec![std::ptr::null_mut(); ffi!(LLVMGetNumContainedTypes(self.0)) as usize];

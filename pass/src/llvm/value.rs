@@ -36,6 +36,7 @@ impl<'m> Value<'m> {
         is_instruction: LLVMIsAInstruction,
         is_plain_call: LLVMIsACallInst,
         is_invoke: LLVMIsAInvokeInst,
+        is_comparison: LLVMIsAICmpInst,
         is_load: LLVMIsALoadInst,
         is_address_arithmetic: LLVMIsAGetElementPtrInst,
     }

@@ -7,7 +7,7 @@ use super::facts::Facts;
 use crate::llvm::{Module, Value};
 use anyhow::Result;
 use itertools::Itertools;
-use relvt_abi::facts::{ClassName, Label};
+use relvt_abi::facts::{ClassName, Label, Use, UseKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub type TypeInfos<'m> = FxHashMap<Value<'m>, ClassName>;
@@ -17,7 +17,12 @@ pub fn label<'m>(module: Module<'m>, facts: &mut Facts<'m>) -> Result<TypeInfos<
     let mut type_infos = TypeInfos::default();
     let mut copies = Vec::new();
     let is_table = |it: &Value| it.name_starts_with("_ZTV") || it.name_starts_with("_ZTC");
-    for table in module.variables().filter(is_table).filter(|it| !it.is_declaration()) {
+    for table in module.variables().filter(is_table) {
+        if table.is_declaration() {
+            let class = table.name().strip_prefix("_ZTV").map(|it| ClassName(it.to_owned()));
+            class.inspect(|class| note_comparison(table, class, facts));
+            continue;
+        }
         // Both come with type tests, and a plain `-flto` build has neither.
         module.detach(table, "vcall_visibility");
         copies.extend(table.is_copy().then_some(table));
@@ -35,11 +40,20 @@ pub fn label<'m>(module: Module<'m>, facts: &mut Facts<'m>) -> Result<TypeInfos<
         let type_info =
             module.fold_load(table, points[0].0 - i64::from(module.pointer_size()), ptr);
         follow_bases(type_info.filter(|it| it.is_variable()), &class, facts, &mut type_infos);
+        note_comparison(table, &class, facts);
         facts.mention(&class);
         module.attach(table, super::LABEL, serde_json::to_string(&Label { class, points })?);
     }
     module.stop_keeping(&copies);
     Ok(type_infos)
+}
+
+/// A cast to a final class compares the vptr, so that table can share its address with no other.
+fn note_comparison(table: Value, class: &ClassName, facts: &mut Facts) {
+    let points = table.users().into_iter().filter(|it| it.is_constant());
+    if points.flat_map(Value::users).any(Value::is_comparison) {
+        facts.unit.uses.push(Use { class: class.clone(), kind: UseKind::Compared });
+    }
 }
 
 /// Among the classes at the first address point, the one that is no base of another.

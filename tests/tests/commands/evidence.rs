@@ -141,3 +141,16 @@ fn embedded_data_is_not_code() {
     sandbox.ok(&format!("{LINK} measure.o -Wl,-b,binary,notes.txt,-b,elf"));
     assert_runs_converted(&sandbox, "shapes");
 }
+
+#[test]
+fn a_c_library_can_lead_to_a_cxx_one() {
+    let sandbox = shapes();
+    sandbox.write("front.c", "int back(void *); int measure(void *it) { return back(it); }");
+    sandbox.ok("relvt c++ -O2 -c main.cpp
+         clang++-22 -O2 -shared -fPIC -Dmeasure=back measure.cpp -o libback.so
+         clang-22 -O2 -shared -fPIC front.c -L. -lback -Wl,-rpath,\"$PWD\" -o libfront.so");
+    sandbox.ok(&format!("{LINK} ./libfront.so"));
+    assert_runs(&sandbox, "shapes");
+    let open = sandbox.report("report.json").open;
+    assert_eq!(open.as_deref(), Some("./libfront.so may be a C++ library"));
+}

@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod bad_setups;
+mod calls;
 mod driver;
 mod evidence;
 mod formats;

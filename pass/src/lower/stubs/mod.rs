@@ -69,5 +69,16 @@ fn shape(processor: Processor, load: Value, call: Value) -> Option<Shape> {
     let plain = !call.has_attribute("memory") && !(0..2).any(|at| call.parameter_has(at, "inreg"));
     let index = WordIndex(u32::try_from(load.operand(1).integer()? / 4).ok()?);
     let after_result = call.parameter_has(0, "sret") && processor.passes_result_first();
-    (plain && processor.reaches(index)).then_some(Shape { index: index.0, after_result })
+    let known = !processor.passes_result_first() || returns_in_registers(call);
+    (plain && known && processor.reaches(index)).then_some(Shape { index: index.0, after_result })
+}
+
+/// The code generator returns what does not fit registers through a first argument of its own.
+fn returns_in_registers(call: Value) -> bool {
+    let (module, result) = (call.function().module(), call.ty());
+    let (word, fields) = (u64::from(module.pointer_size()), result.inner());
+    let pair = result.is_struct()
+        && fields.len() <= 2
+        && fields.iter().all(|&it| module.size_of(it) <= word);
+    result.is_void() || pair || (fields.is_empty() && module.size_of(result) <= 2 * word)
 }

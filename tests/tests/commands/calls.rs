@@ -1,0 +1,118 @@
+//! Which calls go through stubs, and whether the cost model knows their sizes.
+
+use object::{Object, ObjectSymbol};
+use relvt_abi::report::Dispatch;
+use relvt_tests::Sandbox;
+use relvt_tests::targets::{TARGETS, Target};
+
+/// Eight calls that run once each, and one in a loop. Four targets are too many for a guard.
+const PROGRAM: &str = r#"
+struct Shape { virtual void pad() {} virtual void grow() {} };
+template <int N> struct Sized : Shape { void grow() override { size += N; } int size = 0; };
+extern "C" {
+[[gnu::noinline, gnu::used]] void after() { asm volatile(""); }
+[[gnu::noinline, gnu::used]] void frame(Shape *) { after(); asm volatile(""); }
+#define ONCE(name) [[gnu::noinline, gnu::used]] void name(Shape *it) { it->grow(); after(); asm volatile(""); }
+ONCE(once) ONCE(b) ONCE(c) ONCE(d) ONCE(e) ONCE(f) ONCE(g) ONCE(h)
+[[gnu::noinline]] void loop(Shape *it, int count) {
+#pragma nounroll
+  do it->grow(); while (--count);
+}
+}
+int main(int count, char **) {
+  Shape *volatile shapes[] = {new Shape, new Sized<1>, new Sized<2>, new Sized<3>};
+  for (int left = 1000; left--;) once(shapes[left % 4]);
+  loop(shapes[count], count);
+  auto volatile pinned = &Shape::pad;
+  (shapes[0]->*pinned)();
+}
+"#;
+
+fn build(flags: &str) -> (Sandbox, Dispatch) {
+    let sandbox = Sandbox::with(&[("main.cpp", PROGRAM)]);
+    let dispatch = rebuild(&sandbox, flags);
+    (sandbox, dispatch)
+}
+
+fn rebuild(sandbox: &Sandbox, flags: &str) -> Dispatch {
+    sandbox
+        .warns(&format!("relvt c++ -O2 {flags} main.cpp -o main -Wl,--relvt-report=report.json"));
+    sandbox.report("report.json").dispatch
+}
+
+fn sites(dispatch: Dispatch) -> (u64, u64) {
+    (dispatch.inline_sites, dispatch.stub_sites)
+}
+
+#[test]
+fn calls_in_and_under_loops_stay_inline() {
+    let (_, dispatch) = build("");
+    assert_eq!((sites(dispatch), dispatch.stubs), ((2, 7), 1));
+}
+
+#[test]
+fn the_option_forces_either_form() {
+    assert_eq!(sites(build("-Wl,--relvt-calls=inline").1), (9, 0));
+    assert_eq!(sites(build("-Wl,--relvt-calls=stub").1), (0, 9));
+}
+
+#[test]
+fn size_alone_decides_when_optimising_for_size() {
+    assert_eq!(sites(build("-Os").1), (0, 9));
+    assert_eq!(sites(build("-Oz").1), (0, 9));
+}
+
+#[test]
+fn a_profile_overrules_the_loops() {
+    let (sandbox, _) = build("-fprofile-generate");
+    sandbox.ok("LLVM_PROFILE_FILE=raw ./main; llvm-profdata-22 merge raw -o profile");
+    // The loop ran once, and `once` a thousand times.
+    let dispatch = rebuild(&sandbox, "-fprofile-use=profile -Wl,-mllvm,-disable-icp");
+    assert_eq!(sites(dispatch), (1, 8));
+    assert!(!sandbox.ok("llvm-objdump-22 --disassemble-symbols=once main").contains("dispatch"));
+}
+
+#[test]
+fn no_stub_where_calling_one_is_longer() {
+    assert_eq!(sites(build("-mcmodel=large").1), (9, 0));
+}
+
+fn symbol_size(sandbox: &Sandbox, name: &str) -> u64 {
+    let data = sandbox.read("main");
+    let symbol_size = object::File::parse(&*data).unwrap().symbol_by_name(name).map(|it| it.size());
+    symbol_size.unwrap_or_else(|| panic!("no symbol {name}"))
+}
+
+#[test]
+fn estimates_hold_in_the_linked_file_on_every_target() {
+    for Target { flags, emulator } in TARGETS {
+        let near = |what: &str, actual: u64, estimate: u64, slop: u64| {
+            assert!(actual.abs_diff(estimate) <= slop, "{flags}: {what}: {actual}, not {estimate}");
+        };
+        let site = |sandbox: &Sandbox| symbol_size(sandbox, "once") - symbol_size(sandbox, "frame");
+        let (sandbox, dispatch) = build(&format!("{flags} -Wl,--relvt-calls=stub"));
+        let sizes = dispatch.sizes.unwrap();
+        sandbox.ok(&format!("{emulator} ./main"));
+        near("a stub's site", site(&sandbox), sizes.stub_site, sizes.slop);
+        assert_eq!(symbol_size(&sandbox, "relvt.dispatch.1"), sizes.stub, "{flags}");
+
+        rebuild(&sandbox, &format!("{flags} -Wl,--relvt-calls=inline"));
+        near("an inline site", site(&sandbox), sizes.relative_site, sizes.slop);
+    }
+}
+
+#[test]
+fn a_distance_past_32_bits_is_refused() {
+    for flags in ["", "--target=aarch64-linux-gnu", "--target=riscv64-linux-gnu"] {
+        let sandbox = Sandbox::with(&[(
+            "main.cpp",
+            &PROGRAM
+                .replace("void grow() override", "[[gnu::section(\"far\")]] void grow() override"),
+        )]);
+        let far = "-fno-asynchronous-unwind-tables -fno-exceptions -Wl,-T,far.ld";
+        sandbox.write("far.ld", "SECTIONS { far 0x200000000 : { *(far) } } INSERT AFTER .bss;");
+        let message = sandbox.fails(&format!("relvt c++ -O2 {flags} {far} main.cpp -o main"));
+        assert!(message.contains("relvt_vtables"), "{flags}: {message}");
+        assert!(!sandbox.path("main").exists());
+    }
+}
