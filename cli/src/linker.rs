@@ -92,6 +92,16 @@ fn check(output: &Path, arguments: &Arguments) -> Result<()> {
     {
         return Ok(());
     }
+    let unverifiable = arguments.last_of(&["-N", "--omagic"]);
+    let unverifiable =
+        unverifiable.or(arguments.contains("nosectionheader").then_some("-z nosectionheader"));
+    if let Some(option) = unverifiable {
+        eprintln!(
+            "relvt: warning: {} was linked with {option}, and so is not verified",
+            output.display()
+        );
+        return Ok(());
+    }
     let Err(error) = verify(&Linked::open(output)?) else { return Ok(()) };
     fs::remove_file(output)?;
     Err(error.context(format!("{} failed verification, and was removed", output.display())))

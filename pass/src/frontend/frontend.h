@@ -48,8 +48,8 @@ llvm::StringRef outermostNamespace(const clang::Decl *decl);
 
 /// Finds what the code does with classes besides calling them. `instantiated` lists definitions
 /// that may hang off no declaration in the tree.
-llvm::json::Array findUses(clang::ASTContext &context, llvm::ArrayRef<clang::Decl *> instantiated,
-                           Classes &classes);
+llvm::json::Array findUses(clang::ASTContext &context,
+                           const std::vector<clang::Decl *> &instantiated, Classes &classes);
 
 /// The code generator behind `consumer`, or null if this compilation generates no code.
 clang::CodeGenerator *findCodeGenerator(clang::ASTConsumer &consumer);

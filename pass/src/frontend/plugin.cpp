@@ -8,6 +8,7 @@
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -85,6 +86,11 @@ public:
     if (unsupported) {
       facts["unsupported"] = unsupported;
     } else if (context.getLangOpts().CPlusPlus) {
+      // Laying out a class can warn, and Clang itself lays out only those that it needs.
+      DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
+      llvm::scope_exit restore(
+          [&, was = diagnostics.getIgnoreAllWarnings()] { diagnostics.setIgnoreAllWarnings(was); });
+      diagnostics.setIgnoreAllWarnings(true);
       Classes classes(context);
       // The walk also loads all that a precompiled header or a module holds, so it comes first.
       facts["uses"] = findUses(context, instantiated, classes);

@@ -239,12 +239,16 @@ private:
 
 } // namespace
 
-json::Array relvt::findUses(ASTContext &context, ArrayRef<Decl *> instantiated, Classes &classes) {
+json::Array relvt::findUses(ASTContext &context, const std::vector<Decl *> &instantiated,
+                            Classes &classes) {
   UseFinder finder(context, classes);
   finder.TraverseDecl(context.getTranslationUnitDecl());
-  for (Decl *decl : instantiated)
-    finder.TraverseDecl(decl);
-  finder.traverseLocalClasses();
+  size_t next = 0;
+  do { // Walking loads more of a precompiled header, which adds to the list.
+    while (next < instantiated.size())
+      finder.TraverseDecl(instantiated[next++]);
+    finder.traverseLocalClasses();
+  } while (next < instantiated.size());
   finder.addUnexplainedMemberPointers();
   return std::move(finder.uses);
 }

@@ -21,12 +21,17 @@ const DEPTH: u32 = 64;
 
 /// The VTTs of converted hierarchies, with their names.
 pub fn candidates(context: Context, proof: &Proof, shim: &Shim) -> Vec<(SymbolId, String)> {
-    let Context { program, plan, .. } = context;
+    let Context { module, program, plan, .. } = context;
+    // MemorySanitizer would not see the stack's copy being written.
+    if plan.layout == Layout::Plain
+        || module.functions().any(|it| it.has_attribute("sanitize_memory"))
+    {
+        return Vec::new();
+    }
     let tables = program.tables.iter().filter(|table| proof.converts(table.class));
     let tables: FxHashSet<SymbolId> = tables.map(|table| table.symbol).collect();
     let vtts = program.symbols.iter_enumerated().filter(|(id, it)| {
         it.name.starts_with("_ZTT")
-            && plan.layout == Layout::Packed
             && plan.live.symbols[*id]
             && it.linkage == Linkage::Local
             && it.refers_to.iter().all(|table| tables.contains(table))

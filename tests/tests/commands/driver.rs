@@ -3,6 +3,7 @@
 use crate::programs::{
     STOCK, assert_runs_converted, assert_runs_standard, built_shapes, many_hierarchies, shapes,
 };
+use relvt_tests::Sandbox;
 
 #[test]
 fn the_three_ways_in_give_the_same_bytes() {
@@ -102,4 +103,20 @@ fn a_copy_works_under_a_path_with_spaces() {
          eval "clang++-22 $('my tools/relvt' flags --compile) -c measure.cpp"
          eval "clang++-22 $('my tools/relvt' flags --link) main.o measure.o -o shapes""#);
     assert_runs_converted(&sandbox, "shapes");
+}
+
+#[test]
+fn a_precompiled_header_with_pending_instantiations() {
+    let sandbox = shapes();
+    sandbox.write("all.h", "#include <functional>\n");
+    sandbox.ok("relvt c++ -std=c++20 -x c++-header all.h -o all.pch");
+    sandbox.ok("relvt c++ -std=c++20 -include-pch all.pch main.cpp measure.cpp -o shapes");
+    assert_runs_converted(&sandbox, "shapes");
+}
+
+#[test]
+fn no_warning_about_a_class_that_only_relvt_lays_out() {
+    let sandbox =
+        Sandbox::with(&[("a.cpp", "struct Unused { virtual void f(); char c; long l; };")]);
+    assert_eq!(sandbox.run("relvt c++ -Wpadded -Werror -c a.cpp").stderr, "");
 }

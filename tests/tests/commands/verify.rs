@@ -86,3 +86,12 @@ fn a_link_passes_with_any_common_option() {
         assert_runs_converted(&sandbox, "shapes");
     }
 }
+
+#[test]
+fn a_link_that_cannot_be_verified_still_gives_its_program() {
+    let sandbox = crate::programs::shapes();
+    let told = sandbox.warns("relvt c++ main.cpp measure.cpp -o shapes -Wl,-z,nosectionheader");
+    let warning = "shapes was linked with -z nosectionheader, and so is not verified";
+    assert_eq!(told, format!("relvt: warning: {warning}\n"));
+    crate::programs::assert_runs(&sandbox, "shapes");
+}
