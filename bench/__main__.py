@@ -1,0 +1,86 @@
+"""The command line of ci/bench."""
+
+import argparse
+import dataclasses
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from bench import calls, casts, machine, programs, recipe, scaling, sizes, tables
+from bench.process import Failure
+from bench.publish import publish
+from bench.results import Store
+from bench.variants import Lto
+from bench.workspace import PACKAGE, Workspace
+
+PARTS = ("programs", "calls", "casts", "sizes", "scaling", "docs")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="ci/bench", description="Benchmarks relvt, and rewrites the figures in docs/."
+    )
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    add("--program", action="append", choices=recipe.names(), help="build only this; repeatable")
+    add("--lto", choices=("full", "thin"), help="for the programs (default: as each recipe says)")
+    add("--jobs", type=int, default=os.cpu_count(), help="compiles at once (default: %(default)s)")
+    add("--cache", type=Path, default=caches / "relvt-bench", help="(default: %(default)s)")
+    arguments = parser.parse_intermixed_args()
+    for part in set(arguments.parts) - set(PARTS):
+        parser.error(f"no part is named {part!r}: choose from {', '.join(PARTS)}")
+    if arguments.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    return arguments
+
+
+def tool(variable: str, default: str | Path) -> Path:
+    name = os.environ.get(variable) or default
+    return Path(shutil.which(name) or name).resolve()
+
+
+def run_programs(workspace: Workspace, store: Store, names: list[str], lto: Lto | None) -> None:
+    for name in names:
+        chosen = recipe.load(name)
+        result = programs.measure(workspace, dataclasses.replace(chosen, lto=lto or chosen.lto))
+        store.program(name).save(result)
+        show(tables.programs([result]))
+
+
+def show(table: str) -> None:
+    print(table, end="\n\n", flush=True)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    parts = set(arguments.parts or PARTS)
+    relvt = tool("RELVT", "relvt")
+    fuzzer = tool("RELVT_FUZZ", relvt.with_name("relvt-fuzz"))
+    if "scaling" in parts and not fuzzer.is_file():
+        raise Failure(f"scaling needs {fuzzer}", ">>> build it, or name it in RELVT_FUZZ")
+    workspace = Workspace(arguments.cache.resolve(), relvt, fuzzer, arguments.jobs)
+    store = Store(workspace.directory("results"))
+
+    if parts != {"docs"}:
+        store.machine.save(machine.describe(workspace))
+    if "programs" in parts:
+        run_programs(workspace, store, arguments.program or recipe.names(), arguments.lto)
+    if "calls" in parts:
+        show(tables.calls(store.calls.save(calls.measure(workspace))))
+    if "casts" in parts:
+        show(tables.casts(store.casts.save(casts.measure(workspace))))
+    if "sizes" in parts:
+        show(tables.sizes(store.sizes.save(sizes.measure(workspace))))
+    if "scaling" in parts:
+        show(tables.scaling(store.scaling.save(scaling.measure(workspace))))
+    if "docs" in parts:
+        publish(store, PACKAGE.parent / "docs")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Failure as failure:
+        sys.exit(f"bench: error: {failure}")

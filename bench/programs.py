@@ -1,0 +1,106 @@
+"""Builds a real program in each variant, runs its test, and measures the builds that pass."""
+
+from pathlib import Path
+
+from bench import build, callgrind, debian
+from bench.process import Failure, Finished, progress, run
+from bench.recipe import Recipe, expand
+from bench.results import Figures, Program
+from bench.startup import Probe
+from bench.variants import FOR_PROGRAMS, STOCK, Variant
+from bench.workspace import WORKLOADS, Workspace
+
+TEST_SECONDS = 600
+
+
+def measure(workspace: Workspace, recipe: Recipe) -> Program:
+    subject, probe = Subject(workspace, recipe), Probe(workspace)
+    result = Program(name=recipe.name, lto=recipe.lto, builds={}, failures={})
+    for variant in FOR_PROGRAMS:
+        progress(f"{recipe.name}: {variant.title}")
+        try:
+            link = subject.build(variant)
+            subject.test(variant)
+        except Failure as failure:
+            if not variant.may_fail:
+                raise Failure(f"{recipe.name}, {variant.title}: {failure}") from failure
+            progress(f"{recipe.name} does not survive: {failure}")
+            result["failures"][variant.name] = failure.cause
+            continue
+        result["builds"][variant.name] = subject.figures(variant, link, probe)
+
+    survivors = {it.name: subject.binary(it) for it in FOR_PROGRAMS if it.name in result["builds"]}
+    for name, microseconds in probe.microseconds(survivors).items():
+        result["builds"][name]["startup_microseconds"] = microseconds
+    return result
+
+
+class Subject:
+    """A recipe whose sources are fetched and configured."""
+
+    def __init__(self, workspace: Workspace, recipe: Recipe) -> None:
+        self.workspace, self.recipe = workspace, recipe
+        self.places = {name: debian.source_tree(workspace, name) for name in recipe.packages}
+        self.places["workloads"] = WORKLOADS
+        self.places["configured"] = workspace.directory("configured", recipe.name)
+        self.directory = Path(*self._expand([recipe.directory]))
+        self.outputs: dict[Variant, str] = {}
+        self._configure()
+
+    def binary(self, variant: Variant) -> Path:
+        return self.workspace.directory("build", self.recipe.name, variant.name) / self.recipe.name
+
+    def build(self, variant: Variant) -> Finished:
+        workspace, recipe = self.workspace, self.recipe
+        c_flags = self._expand(["-xc", *recipe.flags])
+        cxx_flags = self._expand([*recipe.flags, *recipe.cxx_flags])
+        files = recipe.source_files(self.places)
+        sources = {file: c_flags if file.suffix == ".c" else cxx_flags for file in files}
+        context = " ".join(recipe.configure)
+        objects = build.compile_all(workspace, variant, recipe.name, sources, recipe.lto, context)
+        flags = self._expand(recipe.link_flags)
+        if variant.uses_relvt:
+            flags.append(f"-Wl,--relvt-report={self.binary(variant).with_name('report.json')}")
+        link = build.link(workspace, variant, [*objects, *flags], self.binary(variant), recipe.lto)
+        if link.output:
+            progress(link.output.rstrip())
+        return link
+
+    def test(self, variant: Variant) -> None:
+        command = [str(self.binary(variant)), *self._expand(self.recipe.test)]
+        output = run(command, self.directory, cpu_limit=TEST_SECONDS).output
+        self.outputs[variant] = output
+        if self.recipe.expect not in output:
+            raise Failure("the test does not report success", output)
+        if self.recipe.same_output and output != self.outputs[STOCK]:
+            raise Failure("the output differs from the stock build's", output)
+
+    def figures(self, variant: Variant, link: Finished, probe: Probe) -> Figures:
+        binary = self.binary(variant)
+        stripped = binary.with_name("stripped")
+        run(["llvm-strip-22", binary, "-o", stripped])
+        size = self.workspace.size(stripped)
+        workload = [str(binary), *self._expand(self.recipe.workload)]
+        before_main, instructions = callgrind.around_main(workload, self.directory)
+        return {
+            "relocations": size["relocations"]["total"],
+            "private_kib": probe.private_kib(binary),
+            "pss_kib": probe.pss_kib(binary),
+            "text_bytes": size["sections"][".text"],
+            "file_bytes": size["file_bytes"],
+            "instructions": instructions,
+            "startup_instructions": before_main,
+            "link_seconds": link.cpu_seconds,
+            "link_peak_kib": link.peak_kib,
+        }
+
+    def _configure(self) -> None:
+        command = self._expand(self.recipe.configure)
+        stamp = self.places["configured"] / "command"
+        if command and not (stamp.exists() and stamp.read_text() == repr(command)):
+            progress(f"{self.recipe.name}: configuring")
+            run(command, self.workspace.empty_directory("configured", self.recipe.name))
+            stamp.write_text(repr(command))
+
+    def _expand(self, words: list[str]) -> list[str]:
+        return expand(words, self.places)

@@ -1,0 +1,44 @@
+"""Puts the stored results into docs/. A section with no stored results stays as it is."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from bench import chart, recipe, tables
+from bench.process import Failure, progress
+from bench.results import Store
+
+T = TypeVar("T")
+
+
+def publish(store: Store, docs: Path) -> None:
+    page = docs / "benchmarks.md"
+    text = page.read_text()
+
+    def section(name: str, results: T | None, render: Callable[[T], str]) -> None:
+        nonlocal text
+        if results is None:
+            progress(f"{name}: not all measured, so left as it is in {page.name}")
+        else:
+            text = replace_section(text, name, render(results))
+
+    stored = [store.program(name).load() for name in recipe.names()]
+    programs = [it for it in stored if it] if all(stored) else None
+    section("machine", store.machine.load(), str)
+    section("programs", programs, tables.programs)
+    section("calls", store.calls.load(), tables.calls)
+    section("casts", store.casts.load(), tables.casts)
+    section("sizes", store.sizes.load(), tables.sizes)
+    section("scaling", store.scaling.load(), tables.scaling)
+    page.write_text(text)
+    if programs:
+        (docs / "chart.svg").write_text(chart.draw(programs))
+
+
+def replace_section(text: str, name: str, body: str) -> str:
+    begin, end = f"<!-- begin {name} -->", f"<!-- end {name} -->"
+    before, _, rest = text.partition(begin)
+    _, found, after = rest.partition(end)
+    if not found:
+        raise Failure(f"the page has no {begin} followed by {end}")
+    return f"{before}{begin}\n\n{body}\n\n{end}{after}"

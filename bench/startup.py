@@ -1,0 +1,73 @@
+"""Measures what a program costs before `main`, which workloads/probe.c keeps it from entering."""
+
+import os
+import re
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from statistics import median
+
+from bench.process import Failure, run
+from bench.workspace import CLANG, WORKLOADS, Workspace
+
+PROCESSES = 100
+ROUNDS = 1000
+
+
+class Probe:
+    def __init__(self, workspace: Workspace) -> None:
+        self.library = workspace.directory("build") / "probe.so"
+        source = WORKLOADS / "probe.c"
+        flags = ["-O2", "-shared", "-fPIC", "-nostdlib++", "-xc"]
+        run([CLANG, *flags, source, "-o", self.library])
+
+    def private_kib(self, program: Path) -> int:
+        """The pages of the executable that loading it has copied, before its constructors run."""
+        with self._stopped(program, "loaded") as pid:
+            return copied_kib(Path(f"/proc/{pid}/smaps").read_text(), program)
+
+    def pss_kib(self, program: Path) -> int:
+        """The proportional set sizes of `PROCESSES` processes at `main`, libraries and all."""
+        with ExitStack() as stack:
+            pids = [stack.enter_context(self._stopped(program, "main")) for _ in range(PROCESSES)]
+            rollups = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
+        return sum(map(int, re.findall(r"^Pss: +(\d+) kB", rollups, re.MULTILINE)))
+
+    def microseconds(self, programs: Mapping[str, Path]) -> dict[str, float]:
+        """The median CPU time of a process that exits at `main`. The programs take turns."""
+        samples: dict[str, list[float]] = {name: [] for name in programs}
+        for _ in range(ROUNDS):
+            for name, program in programs.items():
+                _, status, usage = os.wait4(self._spawn(program, "never"), 0)
+                if status:
+                    raise Failure(f"{program} did not reach main")
+                samples[name].append((usage.ru_utime + usage.ru_stime) * 1e6)
+        return {name: median(times) for name, times in samples.items()}
+
+    def _spawn(self, program: Path, stop: str) -> int:
+        environment = {"LD_PRELOAD": str(self.library), "PROBE_STOP": stop}
+        return os.posix_spawn(program, (program,), environment)
+
+    @contextmanager
+    def _stopped(self, program: Path, stop: str) -> Iterator[int]:
+        pid = self._spawn(program, stop)
+        if not os.WIFSTOPPED(os.waitpid(pid, os.WUNTRACED)[1]):
+            raise Failure(f"{program} ended before the probe could stop it")
+        try:
+            yield pid
+        finally:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+def copied_kib(smaps: str, file: Path) -> int:
+    """Sums `Anonymous`: `Private_Dirty` also counts a fresh file's pages until they are on disk."""
+    total, in_file = 0, False
+    for line in smaps.splitlines():
+        key, *fields = line.split(maxsplit=5)
+        if not key.endswith(":"):
+            in_file = fields[4:] == [str(file)]
+        elif in_file and key == "Anonymous:":
+            total += int(fields[0])
+    return total

@@ -1,0 +1,66 @@
+"""Reading recipes, and what other tools write."""
+
+import json
+import tempfile
+import unittest
+from pathlib import Path
+
+from bench import callgrind, recipe, scaling, startup
+from bench.process import Failure, run
+
+RECIPE = """
+packages = ["p"]
+sources = ["{p}/*.cc"]
+exclude = ["*_test.cc"]
+test = []
+expect = "ok"
+workload = []
+"""
+
+SMAPS = """\
+55d0-55d1 r--p 00001000 fe:00 7      /a b/program
+Private_Dirty:        40 kB
+Anonymous:             8 kB
+55d1-55d2 rw-p 00000000 00:00 0
+Anonymous:           100 kB
+7f00-7f01 rw-p 00002000 fe:00 9      /lib/libc.so.6
+Anonymous:            16 kB
+"""
+
+
+class Recipes(unittest.TestCase):
+    def test_all_load(self) -> None:
+        self.assertIn("xerces", [recipe.load(name).name for name in recipe.names()])
+
+    def test_mistakes_are_named(self) -> None:
+        for line, word in [("flgas = []", "flgas"), ('lto = "fat"', "lto")]:
+            with self.assertRaisesRegex(Failure, word):
+                recipe.parse("r", RECIPE + line)
+
+    def test_sources_are_globbed_and_excluded(self) -> None:
+        parsed = recipe.parse("r", RECIPE)
+        with tempfile.TemporaryDirectory() as directory:
+            tree = Path(directory)
+            with self.assertRaisesRegex(Failure, "no file matches"):
+                parsed.source_files({"p": tree})
+            for name in ("db.cc", "db_test.cc", "db.h"):
+                (tree / name).touch()
+            self.assertEqual(parsed.source_files({"p": tree}), [tree / "db.cc"])
+
+
+class ToolOutput(unittest.TestCase):
+    def test_only_the_copied_pages_of_the_program_count(self) -> None:
+        self.assertEqual(startup.copied_kib(SMAPS, Path("/a b/program")), 8)
+
+    def test_callgrind_total(self) -> None:
+        self.assertEqual(callgrind.total("events: Ir\n0 5\n\ntotals: 1234\n"), 1234)
+
+    def test_own_share_counts_each_pass_once(self) -> None:
+        times = {"relvt": 20, "Total relvt": 20, "Total relvt-fold": 5, "Total ExecuteLinker": 100}
+        events = [{"name": name, "dur": time} for name, time in times.items()]
+        self.assertEqual(scaling.own_share(json.dumps({"traceEvents": events})), 0.25)
+
+    def test_a_crash_is_named_by_its_signal(self) -> None:
+        with self.assertRaises(Failure) as caught:
+            run(["sh", "-c", "kill -TERM $$"])
+        self.assertEqual(caught.exception.cause, "sh ends with SIGTERM")

@@ -1,0 +1,52 @@
+"""The tables, the page and the chart."""
+
+import unittest
+from xml.etree import ElementTree
+
+from bench import chart, sizes, tables
+from bench.process import Failure
+from bench.publish import replace_section
+from bench.results import Program
+
+PROGRAM = Program(
+    name="a&b",
+    lto="thin",
+    builds={
+        "stock": {metric.key: 4000 for metric in tables.METRICS},
+        "packed": {metric.key: 3000 for metric in tables.METRICS},
+        "relvt": {metric.key: 1000 for metric in tables.METRICS},
+    },
+    failures={"clang-relative": "it crashes"},
+)
+
+
+class Tables(unittest.TestCase):
+    def test_a_program_has_ratios_and_the_cause_of_a_failure(self) -> None:
+        text = tables.programs([PROGRAM])
+        self.assertRegex(text, r"Relocations +\| +4,000 \| +1,000 \(0\.25\)")
+        self.assertIn("does not survive the *Clang relative* build: it crashes.", text)
+
+    def test_growth_past_the_target_is_bold(self) -> None:
+        self.assertEqual(tables.growth(2, 30, judged=True), "15.0")
+        self.assertEqual(tables.growth(2, 32, judged=True), "**16.0**")
+        self.assertEqual(tables.growth(-2, 32, judged=True), "**from none**")
+        self.assertEqual(tables.growth(-2, -32, judged=True), "none")
+
+    def test_a_shorter_call_never_uses_up_the_saving(self) -> None:
+        self.assertEqual(sizes.break_even(28, 4), 7)
+        self.assertIsNone(sizes.break_even(28, -1))
+
+
+class Page(unittest.TestCase):
+    def test_only_the_section_changes(self) -> None:
+        page = "a\n<!-- begin x -->\n\n{}\n\n<!-- end x -->\nb\n"
+        self.assertEqual(replace_section(page.format("old"), "x", "new"), page.format("new"))
+
+    def test_a_missing_marker_is_an_error(self) -> None:
+        with self.assertRaises(Failure):
+            replace_section("<!-- begin x -->", "x", "new")
+
+    def test_the_chart_is_xml_with_a_figure_for_each_bar(self) -> None:
+        texts = list(ElementTree.fromstring(chart.draw([PROGRAM])).itertext())
+        self.assertIn("a&b (ThinLTO)", texts)
+        self.assertEqual(texts.count("25%"), len(chart.PANELS))
