@@ -35,6 +35,14 @@ pub struct Plan {
     pub layout: Layout,
 }
 
+impl Plan {
+    /// Whether some type_info is made on first use.
+    pub fn has_records(&self) -> bool {
+        let mut words = self.blocks.iter().flat_map(|block| &block.words);
+        words.any(|word| matches!(word, Word::TypeInfoRecord { .. }))
+    }
+}
+
 /// The position of a word in a converted table, counted from the address point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WordIndex(pub u32);

@@ -76,6 +76,16 @@ impl<'m> Module<'m> {
         self.function(name).unwrap_or_else(add)
     }
 
+    /// A hidden constant that is defined elsewhere.
+    pub fn declare_variable(self, name: &str, ty: Type<'m>) -> Value<'m> {
+        self.variable(name).unwrap_or_else(|| {
+            let variable = Value::of(ffi!(LLVMAddGlobal(self.0, ty.0, c_string(name).as_ptr())));
+            ffi!(LLVMSetGlobalConstant(variable.0, 1));
+            variable.hide();
+            variable
+        })
+    }
+
     /// An internal function with no body yet, and the attributes that the module's flags call for.
     pub fn add_function(self, name: &str, ty: Type<'m>) -> Value<'m> {
         Value::of(ffi!(bridge::relvt_add_function(self.0, c_string(name).as_ptr(), ty.0)))

@@ -150,6 +150,10 @@ impl<'m> Value<'m> {
         ffi!(bridge::relvt_is_dso_local(self.0))
     }
 
+    pub fn hide(self) {
+        ffi!(LLVMSetVisibility(self.0, LLVMHiddenVisibility));
+    }
+
     pub fn make_internal(self) {
         ffi!(LLVMSetLinkage(self.0, LLVMInternalLinkage));
     }

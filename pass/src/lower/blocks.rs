@@ -1,27 +1,39 @@
 //! Writes the planned words as constants.
 
-use super::Context;
 use crate::llvm::{Builder, Module, Value};
 use index_vec::IndexVec;
 use itertools::Itertools;
-use relvt_abi::plan::{BlockId, Place, Word};
-use relvt_abi::program::SymbolId;
+use relvt_abi::plan::{BlockId, Place, Plan, Word};
+use relvt_abi::program::{Program, SymbolId};
 use rustc_hash::FxHashMap;
+
+/// LLVM's call graph gives each function that refers to a block an edge to every function in it.
+/// Past this many words, code refers to a mere declaration, so that the graph stays linear.
+const LARGEST_VISIBLE: usize = 1024;
+
+/// Gives the global that stands for a symbol in the module that is being written.
+pub type Symbols<'a, 'm> = &'a dyn Fn(SymbolId) -> Value<'m>;
 
 pub struct Blocks<'m> {
     module: Module<'m>,
     globals: IndexVec<BlockId, Value<'m>>,
-    /// Whether some type_info is made on first use.
-    pub has_records: bool,
 }
 
 pub fn name(block: BlockId) -> String {
     format!("relvt.block.{}", block.index())
 }
 
+pub fn stand_in_name(block: BlockId) -> String {
+    format!("relvt.large_block.{}", block.index())
+}
+
 impl<'m> Blocks<'m> {
-    pub fn write(context: Context<'_, 'm>) -> Self {
-        let Context { module, program, handles, plan } = context;
+    pub fn write(
+        module: Module<'m>,
+        program: &Program,
+        plan: &Plan,
+        symbols: Symbols<'_, 'm>,
+    ) -> Self {
         let word = module.int(32);
         let mut traps: FxHashMap<SymbolId, Value> = FxHashMap::default();
         let mut records: FxHashMap<SymbolId, Value> = FxHashMap::default();
@@ -32,14 +44,13 @@ impl<'m> Blocks<'m> {
                 let (point, target) = match *it {
                     Word::Value(value) | Word::Answer(value) => return word.constant(value),
                     Word::Function { target, point } if program.symbols[target].is_trap() => {
-                        let make = || trap_thunk(handles.symbols[target]);
-                        (point, *traps.entry(target).or_insert_with(make))
+                        (point, *traps.entry(target).or_insert_with(|| trap_thunk(symbols(target))))
                     }
                     Word::Function { target: symbol, point } | Word::TypeInfo { symbol, point } => {
-                        (point, handles.symbols[symbol])
+                        (point, symbols(symbol))
                     }
                     Word::TypeInfoRecord { name, point } => {
-                        let make = || module.address(type_info_record(handles.symbols[name]), 1);
+                        let make = || module.address(type_info_record(symbols(name)), 1);
                         (point, *records.entry(name).or_insert_with(make))
                     }
                 };
@@ -48,7 +59,19 @@ impl<'m> Blocks<'m> {
             global.set_constant(word.constant_array(&words.collect_vec()));
             global
         });
-        Self { module, globals: globals.collect(), has_records: !records.is_empty() }
+        Self { module, globals: globals.collect() }
+    }
+
+    pub fn hide_large(&mut self, plan: &Plan) {
+        let mut hidden = Vec::new();
+        for (id, block) in
+            plan.blocks.iter_enumerated().filter(|it| it.1.words.len() > LARGEST_VISIBLE)
+        {
+            let ty = self.module.int(32).array(block.words.len());
+            let stand_in = self.module.declare_variable(&stand_in_name(id), ty);
+            hidden.push(std::mem::replace(&mut self.globals[id], stand_in));
+        }
+        self.module.keep(&hidden);
     }
 
     pub fn address(&self, place: Place) -> Value<'m> {

@@ -1,16 +1,17 @@
 //! Writes a `dynamic_cast` that the plan has decided, as a function of the object alone.
 
-use super::blocks::Blocks;
 use crate::llvm::{Builder, Compare, Module, Value};
 use relvt_abi::plan::{Answer, BlockId, Cast, NO_ANSWER, Place, Run};
 
 /// Gives the address point that a vptr stands for.
 pub type Resolve<'a, 'm> = &'a dyn Fn(&Builder<'m>, Value<'m>) -> Value<'m>;
 
+pub type Address<'a, 'm> = &'a dyn Fn(Place) -> Value<'m>;
+
 pub fn define<'m>(
     module: Module<'m>,
     cast: &Cast,
-    blocks: &Blocks<'m>,
+    address: Address<'_, 'm>,
     resolve: Resolve<'_, 'm>,
 ) -> Value<'m> {
     let function =
@@ -22,7 +23,7 @@ pub fn define<'m>(
     let builder = Builder::body(function);
     let object = function.parameters()[0];
     let vptr = resolve(&builder, builder.load(module.ptr(), object));
-    let writer = Writer { builder: &builder, blocks, object, vptr };
+    let writer = Writer { builder: &builder, address, object, vptr };
     match cast {
         Cast::Always(answer) => writer.answer(*answer),
         Cast::Ranges(block, runs) => writer.search(*block, runs),
@@ -41,7 +42,7 @@ pub fn define<'m>(
 
 struct Writer<'a, 'm> {
     builder: &'a Builder<'m>,
-    blocks: &'a Blocks<'m>,
+    address: Address<'a, 'm>,
     object: Value<'m>,
     vptr: Value<'m>,
 }
@@ -49,7 +50,7 @@ struct Writer<'a, 'm> {
 impl Writer<'_, '_> {
     fn search(&self, block: BlockId, runs: &[Run<u32>]) {
         let builder = self.builder;
-        let start = self.blocks.address(Place { block, offset: runs[0].first });
+        let start = (self.address)(Place { block, offset: runs[0].first });
         let distance = builder.distance(start, self.vptr);
         let up_to = |point: u32| builder.module.intptr().constant(point - runs[0].first);
         if let [run] = runs {

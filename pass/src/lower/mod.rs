@@ -9,6 +9,7 @@ mod blocks;
 mod casts;
 mod direct;
 mod heat;
+mod image;
 mod reads;
 mod seal;
 mod shim;
@@ -23,6 +24,7 @@ use crate::mark::UNITS;
 use audit::Audit;
 use baseline::Baseline;
 use blocks::Blocks;
+use reads::Reader;
 use relvt_abi::options::{CallForm, Options};
 use relvt_abi::plan::Plan;
 use relvt_abi::program::Program;
@@ -48,7 +50,9 @@ pub fn run<'m>(
 ) -> Unsealed {
     let context = Context { module, program, handles, plan };
     module.erase_named_metadata(UNITS);
-    let blocks = Blocks::write(context);
+    let symbols = |id| handles.symbols[id];
+    let mut blocks = Blocks::write(module, program, plan, &symbols);
+    blocks.hide_large(plan);
     let audit = (options.audit && !plan.blocks.is_empty()).then(|| Audit::write(context, &blocks));
 
     for &(table, load, value) in &handles.table_uses.loads {
@@ -65,7 +69,16 @@ pub fn run<'m>(
     let form = if options.audit { CallForm::Inline } else { options.calls };
     let guarded = if form == CallForm::Auto { direct::shape(context, &blocks) } else { 0 };
     let shim = Shim::new(module);
-    reads::lower(context, &blocks, &shim, audit.as_ref());
+    let (address, has_records) = (|place| blocks.address(place), plan.has_records());
+    Reader {
+        module,
+        symbols: &symbols,
+        address: &address,
+        shim: &shim,
+        has_records,
+        audit: audit.as_ref(),
+    }
+    .replace_calls(program, plan);
     let vtts = vtts::candidates(context, proof, &shim);
     let baseline = Baseline::of(module);
     let added = module.functions().filter(|it| !it.is_declaration() && !handles.knows(*it));
@@ -81,5 +94,5 @@ pub fn run<'m>(
         handles.symbols[table.symbol].leave_comdat();
         handles.symbols[table.symbol].rename(seal::REPLACED);
     }
-    Unsealed::new(program, plan, vtts, form, guarded)
+    Unsealed { blocks: image::outlines(program, plan), vtts, form, guarded_sites: guarded }
 }

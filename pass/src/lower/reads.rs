@@ -1,13 +1,14 @@
 //! Replaces each call of a marker with the read that the plan chose.
 
 use super::audit::Audit;
-use super::blocks::Blocks;
+use super::blocks::Symbols;
+use super::casts;
 use super::shim::Shim;
-use super::{Context, casts};
-use crate::llvm::{Builder, Memory, Value};
+use crate::llvm::{Builder, Memory, Module, Value};
 use crate::standard;
 use relvt_abi::marker::Marker;
-use relvt_abi::plan::{Lowering, WordIndex};
+use relvt_abi::plan::{Lowering, Plan, WordIndex};
+use relvt_abi::program::{ClassId, Program};
 use rustc_hash::FxHashSet;
 
 pub const LOAD_RELATIVE: &str = "llvm.load.relative.i32";
@@ -15,49 +16,67 @@ pub const LOAD_RELATIVE: &str = "llvm.load.relative.i32";
 /// The attribute that tells a slot's load from any other use of the intrinsic.
 pub const SLOT_LOAD: &str = "relvt-slot";
 
-pub fn lower<'m>(
-    context: Context<'_, 'm>,
-    blocks: &Blocks<'m>,
-    shim: &Shim<'m>,
-    audit: Option<&Audit<'m>>,
-) {
-    let Context { module, program, handles, plan } = context;
-    let mut writers = Vec::new();
-    for (read, lowering) in program.reads.iter().zip(&plan.reads) {
-        let class = read.marker.class();
-        let resolve =
-            |builder: &Builder<'m>, vptr| audit.map_or(vptr, |it| it.resolve(builder, vptr, class));
-        let helper = match (lowering, &read.marker) {
-            (Lowering::Cast(cast), _) => Some(casts::define(module, cast, blocks, &resolve)),
-            (Lowering::Either, Marker::Member) => Some(shim.function("relvt_member")),
-            (Lowering::Either, Marker::Top) => Some(shim.function("relvt_offset_to_top")),
-            (Lowering::Either, _) if blocks.has_records => {
-                Some(shim.function("relvt_typeid_or_make"))
+/// Writes reads into one module.
+pub struct Reader<'a, 'm> {
+    pub module: Module<'m>,
+    pub symbols: Symbols<'a, 'm>,
+    pub address: casts::Address<'a, 'm>,
+    pub shim: &'a Shim<'m>,
+    pub has_records: bool,
+    pub audit: Option<&'a Audit<'m>>,
+}
+
+impl<'m> Reader<'_, 'm> {
+    /// Returns what writes this read at one site, given the marker's arguments there.
+    pub fn prepare<'a>(
+        &'a self,
+        marker: &'a Marker<ClassId>,
+        lowering: &'a Lowering,
+    ) -> impl Fn(&Builder<'m>, Vec<Value<'m>>) -> Value<'m> + 'a {
+        let resolve = move |builder: &Builder<'m>, vptr| {
+            self.audit.map_or(vptr, |it| it.resolve(builder, vptr, marker.class()))
+        };
+        let helper = match (lowering, marker) {
+            (Lowering::Cast(cast), _) => {
+                Some(casts::define(self.module, cast, self.address, &resolve))
             }
-            (Lowering::Either, _) => Some(shim.function("relvt_typeid")),
+            (Lowering::Either, _) => Some(self.shim.function(match marker {
+                Marker::Member => "relvt_member",
+                Marker::Top => "relvt_offset_to_top",
+                _ if self.has_records => "relvt_typeid_or_make",
+                _ => "relvt_typeid",
+            })),
             _ => None,
         };
-        let makes = blocks.has_records && read.marker == Marker::TypeInfo;
-        for call in handles.symbols[read.symbol].calls() {
-            let builder = Builder::before(call);
-            let mut arguments = call.arguments();
+        move |builder, mut arguments| {
             match lowering {
                 Lowering::Standard => {}
                 Lowering::Cast(_) => arguments.truncate(1),
-                _ => arguments[0] = resolve(&builder, arguments[0]),
+                _ => arguments[0] = resolve(builder, arguments[0]),
             }
-            if *lowering != Lowering::Standard && (makes || audit.is_some()) {
-                writers.push(call.function());
-            }
-            call.give_way_to(match (lowering, helper) {
+            match (lowering, helper) {
                 (_, Some(helper)) => builder.call(helper, &arguments),
-                (Lowering::Direct(target), _) => handles.symbols[*target],
-                (Lowering::Relative(index), _) => load_relative(&builder, arguments[0], *index),
-                _ => standard::read(&builder, &read.marker, &arguments),
-            });
+                (Lowering::Direct(target), _) => (self.symbols)(*target),
+                (Lowering::Relative(index), _) => load_relative(builder, arguments[0], *index),
+                _ => standard::read(builder, marker, &arguments),
+            }
         }
     }
-    allow_writes(writers);
+
+    pub fn replace_calls(&self, program: &Program, plan: &Plan) {
+        let mut writers = Vec::new();
+        for (read, lowering) in program.reads.iter().zip(&plan.reads) {
+            let write = self.prepare(&read.marker, lowering);
+            let makes = self.has_records && read.marker == Marker::TypeInfo;
+            for call in (self.symbols)(read.symbol).calls() {
+                if *lowering != Lowering::Standard && (makes || self.audit.is_some()) {
+                    writers.push(call.function());
+                }
+                call.give_way_to(write(&Builder::before(call), call.arguments()));
+            }
+        }
+        allow_writes(writers);
+    }
 }
 
 /// The optimiser can still see through this once the vptr is a constant.
@@ -71,7 +90,7 @@ pub fn load_relative<'m>(builder: &Builder<'m>, vptr: Value<'m>, index: WordInde
 }
 
 /// These functions were compiled in the belief that a marker only reads, and so were their callers.
-fn allow_writes(mut pending: Vec<Value>) {
+pub fn allow_writes(mut pending: Vec<Value>) {
     let mut seen = FxHashSet::default();
     let forget =
         |it: Value| ["memory", "nosync", "speculatable"].map(|name| it.remove_attribute(name));

@@ -120,3 +120,25 @@ fn no_warning_about_a_class_that_only_relvt_lays_out() {
         Sandbox::with(&[("a.cpp", "struct Unused { virtual void f(); char c; long l; };")]);
     assert_eq!(sandbox.run("relvt c++ -Wpadded -Werror -c a.cpp").stderr, "");
 }
+
+/// The cast makes all the tables one block, of which the optimiser sees only a declaration.
+#[test]
+fn a_cast_over_very_many_classes() {
+    let make: String = (0..600).map(|it| format!("new Leaf<{it}>, ")).collect();
+    let main = format!(
+        "struct Root {{ virtual int a() {{ return 0; }} virtual int b() {{ return 0; }} }};
+         struct Middle : Root {{}};
+         template <int N> struct Leaf : Middle {{ int a() {{ return N; }} int b() {{ return 2 * N; }} }};
+         extern \"C\" int printf(const char *, ...);
+         int main() {{
+           Root *volatile all[] = {{{make} new Root}};
+           int sum = 0;
+           for (Root *it : all) sum += dynamic_cast<Middle *>(it) ? it->a() + it->b() : 7;
+           printf(\"%d\", sum);
+         }}"
+    );
+    let sandbox = Sandbox::with(&[("main.cpp", &main)]);
+    sandbox.ok("relvt c++ -O1 main.cpp -o main -Wl,--relvt-report=report.json");
+    assert_eq!(sandbox.ok("./main"), (3 * 599 * 600 / 2 + 7).to_string());
+    assert_eq!(sandbox.report("report.json").hierarchies[0].slots_kept, 2 * 601);
+}
