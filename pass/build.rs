@@ -32,7 +32,7 @@ fn main() {
         for (bits, target) in SHIM_TARGETS {
             run(Command::new(&clang)
                 .args(["-c", "-emit-llvm", "-O2", "-std=c++17", "-fPIC", "-fno-exceptions"])
-                .args(["-Wall", "-Werror", "-target", target])
+                .args(["-Wall", "-Werror", "-fno-ident", "-target", target])
                 .arg(format!("../runtime/{name}.cpp"))
                 .arg("-o")
                 .arg(out.join(format!("{name}{bits}.bc"))));

@@ -104,7 +104,7 @@ pub enum Visibility {
     Default,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Class {
     pub name: ClassName,

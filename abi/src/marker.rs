@@ -46,8 +46,10 @@ impl Marker {
             _ => return None,
         })
     }
+}
 
-    pub fn map<Class>(&self, mut convert: impl FnMut(&ClassName) -> Class) -> Marker<Class> {
+impl<Class> Marker<Class> {
+    pub fn map<Other>(&self, mut convert: impl FnMut(&Class) -> Other) -> Marker<Other> {
         match self {
             Self::Slot(class, slot) => Marker::Slot(convert(class), *slot),
             Self::Member => Marker::Member,
@@ -67,6 +69,33 @@ impl<Class: Copy> Marker<Class> {
         }
     }
 }
+
+/// Under ThinLTO, stands for `count` entries of a VTT from `first` on. It takes a buffer and the
+/// entries' standard address, and returns where they are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VttPiece {
+    pub vtt: String,
+    pub first: usize,
+    pub count: usize,
+}
+
+impl VttPiece {
+    pub fn symbol(&self) -> String {
+        format!("{PREFIX}vtt.{}.{}.{}", self.first, self.count, self.vtt)
+    }
+
+    pub fn parse(symbol: &str) -> Option<Self> {
+        let mut words = symbol.strip_prefix(PREFIX)?.strip_prefix("vtt.")?.splitn(3, '.');
+        let (first, count) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+        Some(Self { vtt: words.next()?.to_owned(), first, count })
+    }
+}
+
+/// Defined by each object that was marked for ThinLTO.
+pub const THIN_OBJECT: &str = "relvt.thin";
+
+/// Defined by the object that holds the tables of a ThinLTO link.
+pub const THIN_TABLES: &str = "relvt.plan";
 
 /// In an ELF symbol, `@` would start a version.
 fn escape(class: &ClassName) -> String {

@@ -23,6 +23,9 @@ define_index_type! { pub struct PartId = u32; }
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Program {
     pub pointer_size: u32,
+    /// Whether a table's address points must stay their standard distances apart. Under ThinLTO,
+    /// code that is never rewritten has each as the table's symbol plus a constant.
+    pub fixed_points: bool,
     pub units: IndexVec<UnitId, Unit>,
     pub classes: IndexVec<ClassId, KnownClass>,
     class_ids: FxHashMap<ClassName, ClassId>,
@@ -188,6 +191,17 @@ impl Program {
 
     pub fn is_dynamic(&self, class: ClassId) -> bool {
         self.definition(class).is_none_or(|it| it.facts.dynamic)
+    }
+
+    /// The byte offset of each of a table's address points in the standard layout.
+    pub fn standard_points(&self, table: TableId) -> Vec<usize> {
+        let mut end = 0;
+        let words = self.tables[table].parts.iter().map(|&id| {
+            let point = end + self.parts[id].offsets.len() + 2;
+            end = point + self.parts[id].slots.len();
+            point
+        });
+        words.map(|it| it * self.pointer_size as usize).collect()
     }
 
     /// Every recorded use, with its class and source file.

@@ -47,7 +47,7 @@ impl Reason {
             Self::NotUnderstood => "has a use that relvt does not understand",
             Self::TooLarge => "has a base more than 2 GiB into the object",
             Self::Unreadable => "is in a link with an input that cannot be read",
-            Self::ThinLto => "can be reached by code built with ThinLTO",
+            Self::ThinLto => "can be reached by ThinLTO code that relvt did not compile and link",
             Self::ForeignCode => "can be reached by C++ built without relvt",
             Self::DefaultVisibility => "has default visibility in an open link",
             Self::SharedHeader => "is defined in a header in an open link",

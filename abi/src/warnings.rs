@@ -8,10 +8,11 @@ use crate::verdict::Reason;
 use itertools::Itertools;
 
 pub const NOTHING_MARKED: &str = "no vtables were converted: no input was compiled with relvt and \
-    full LTO\n>>> compile with 'relvt c++' or with the flags from 'relvt flags --compile'";
+    LTO\n>>> compile with 'relvt c++' or with the flags from 'relvt flags --compile'";
 
-pub const THIN_LTO: &str = "code built with ThinLTO keeps standard vtables: relvt needs full LTO\n\
-    >>> compile with -flto=full";
+pub const THIN_LTO: &str = "code built with ThinLTO keeps standard vtables unless relvt both \
+    compiles and links it\n>>> use 'relvt c++' or the flags from 'relvt flags', and no \
+    -fsplit-lto-unit or -funified-lto";
 
 /// Each is a first line, then lines that start with `>>>`. The call check's faults are not here.
 pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<String> {

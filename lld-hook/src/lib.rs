@@ -5,4 +5,5 @@ pub mod elf;
 pub mod evidence;
 pub mod handover;
 pub mod text;
+pub mod thin;
 pub mod verify;

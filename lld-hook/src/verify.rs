@@ -1,7 +1,9 @@
 //! Checks the converted tables from the linked file alone, trusting nothing that the plugin decided.
 
 use crate::elf::{Linked, Section};
+use crate::thin::PLAN_STAMP;
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use relvt_abi::{TABLES_SECTION, slot_map};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -16,6 +18,7 @@ pub enum Verified {
 
 pub fn verify(file: &Linked) -> Result<Verified> {
     ensure!(!file.sections.is_empty(), "it has no section headers, so its tables cannot be found");
+    check_one_plan(file)?;
     let Some(tables) = file.section(TABLES_SECTION) else { return Ok(Verified::NoTables) };
     let range = &tables.addresses;
     let segment = file.segment_at(range.start);
@@ -32,6 +35,19 @@ pub fn verify(file: &Linked) -> Result<Verified> {
     check_reach(file, tables)?;
     let slots = file.section(slot_map::SECTION).map(|map| check_slots(file, tables, map));
     Ok(Verified::Tables { bytes: range.end - range.start, slots: slots.transpose()? })
+}
+
+/// Each ThinLTO object says in `.comment` which version of each piece of the plan it was built with.
+fn check_one_plan(file: &Linked) -> Result<()> {
+    let comments = file.section(".comment").map_or(&[][..], |it| file.contents(it));
+    let comments = String::from_utf8_lossy(comments);
+    let stamps = comments.split('\0').filter_map(|it| it.strip_prefix(PLAN_STAMP)?.split_once(' '));
+    match stamps.unique().map(|(piece, _)| piece).duplicates().next() {
+        Some(piece) => {
+            bail!("its objects were compiled with different versions of the plan's {piece}")
+        }
+        None => Ok(()),
+    }
 }
 
 /// lld refuses a distance that does not fit 32 bits, except on RISC-V, where it cuts it short.

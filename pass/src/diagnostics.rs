@@ -15,7 +15,7 @@ pub fn error(message: &str) {
 
 pub fn fail(message: &str) -> ! {
     error(message);
-    llvm::exit()
+    llvm::exit(1)
 }
 
 /// Runs one step. A module that a failed step has left half changed must not become a program.
@@ -30,6 +30,6 @@ pub fn guard(step: impl FnOnce() -> Result<bool>) -> bool {
     match panic::catch_unwind(AssertUnwindSafe(step)) {
         Ok(Ok(changed)) => changed,
         Ok(Err(error)) => fail(&format!("{error:#}")),
-        Err(_) => llvm::exit(),
+        Err(_) => llvm::exit(1),
     }
 }

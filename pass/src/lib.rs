@@ -3,11 +3,16 @@
 //! In Clang, [`mark`] records each source file's facts and turns its vtable reads into calls of
 //! markers. In lld, [`link`] has [`collect`] read the merged module into plain data, lets
 //! `relvt_abi` decide, and has [`lower`] apply the plan.
+//!
+//! Under ThinLTO no module holds the whole program. So [`export`] collects each file as its
+//! compilation ends, and [`thin`] decides from those fragments before the real link starts.
 
 mod collect;
 mod diagnostics;
+mod export;
 mod link;
 mod llvm;
 mod lower;
 mod mark;
 mod standard;
+mod thin;

@@ -174,7 +174,7 @@ impl Decided {
         if let Some(sums) = sums.collect::<Option<FxHashMap<PartId, i32>>>() {
             let reach = live.reach(program, self.from).into_iter();
             let values = reach.map(|it| (it, sums.get(&it).copied().unwrap_or(NO_ANSWER)));
-            self.column = Some(slots.place_answers(&values.collect_vec()));
+            self.column = slots.place_answers(&values.collect_vec());
         }
     }
 

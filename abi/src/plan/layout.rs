@@ -125,28 +125,45 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn table(&mut self, table: TableId) {
         let start = self.block.words.len();
-        self.program.tables[table].parts.iter().for_each(|&part| self.part(part));
+        let parts = &self.program.tables[table].parts;
+        let standard = self.program.standard_points(table);
+        let mut first = None;
+        for (&part, point) in parts.iter().zip(&standard) {
+            let fixed = first.filter(|_| self.program.fixed_points);
+            let at = self.part(part, fixed.map(|it| it + (point - standard[0]) / 4));
+            first = first.or(at);
+            if !self.program.fixed_points || Some(&part) == parts.last() {
+                // Every address point lies inside its table, so that no two coincide.
+                let length = self.block.words.len().max(at.map_or(0, |it| it + 1));
+                self.block.words.resize(length, Word::Value(0));
+            }
+        }
         self.block.tables.push((table, start..self.block.words.len()));
     }
 
-    fn part(&mut self, id: PartId) {
-        let (part, Some(needs)) = (&self.program.parts[id], &self.live.parts[id]) else { return };
+    /// Returns the index of the part's address point: `wanted`, if there is room for that.
+    fn part(&mut self, id: PartId, wanted: Option<usize>) -> Option<usize> {
+        let (part, needs) = (&self.program.parts[id], self.live.parts[id].as_ref()?);
         let pointer_size = self.program.pointer_size;
         let pointer_words = pointer_size as usize / 4;
         let words = &mut self.block.words;
         let zero = Word::Value(0);
 
-        let prefix_words = if part.offsets.is_empty() {
-            if needs.top { 2 } else { usize::from(needs.type_info.is_some()) }
-        } else {
-            self.block.wide = true;
-            words.resize(words.len().next_multiple_of(pointer_words), zero);
-            words.extend(
-                part.offsets.iter().flat_map(|&it| split(it, pointer_size)).map(Word::Value),
-            );
-            2 * pointer_words
+        let offsets = part.offsets.iter().flat_map(|&it| split(it, pointer_size));
+        let offsets: Vec<Word> = offsets.map(Word::Value).collect();
+        let prefix_words = match offsets.len() {
+            0 if needs.top => 2,
+            0 => usize::from(needs.type_info.is_some()),
+            length => length + 2 * pointer_words,
         };
-        let at = words.len() + prefix_words;
+        // Code that knows a table by its symbol takes it to have the standard alignment.
+        let wide = !offsets.is_empty() || self.program.fixed_points;
+        self.block.wide |= wide;
+        let at =
+            (words.len() + prefix_words).next_multiple_of(if wide { pointer_words } else { 1 });
+        let at = at.max(wanted.unwrap_or(0));
+        words.resize(at - prefix_words, zero);
+        words.extend(offsets);
         words.resize(at, zero);
         let point = u32::try_from(at * 4).expect("the tables are smaller than 4 GiB");
         if needs.top {
@@ -166,8 +183,7 @@ impl Writer<'_> {
             Some(Entry::Answer(value)) => Word::Answer(value),
             None => zero,
         }));
-        // Every address point lies inside its table, so that no two coincide.
-        words.resize(words.len().max(at + 1), zero);
         self.points.push((id, point));
+        Some(at)
     }
 }

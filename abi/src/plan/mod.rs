@@ -17,9 +17,10 @@ pub use live::Live;
 use crate::facts::UseKind;
 use crate::marker::Marker;
 use crate::options::Layout;
-use crate::program::{PartId, Program, SymbolId};
+use crate::program::{PartId, Program, SymbolId, TableId};
 use crate::prove::Proof;
 use index_vec::IndexVec;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -36,6 +37,18 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The tables that break [`Program::fixed_points`], because a packed part outgrew its room.
+    pub fn misfits(&self, program: &Program) -> Vec<TableId> {
+        let tables = self.blocks.iter().flat_map(|block| &block.tables).map(|it| it.0);
+        let origins = |table: TableId| {
+            let parts = program.tables[table].parts.iter().zip(program.standard_points(table));
+            parts.map(|(&part, point)| {
+                self.places[part].map(|it| (it.offset as usize).wrapping_sub(point))
+            })
+        };
+        tables.filter(|&table| !origins(table).all_equal()).collect()
+    }
+
     /// Whether some type_info is made on first use.
     pub fn has_records(&self) -> bool {
         let mut words = self.blocks.iter().flat_map(|block| &block.words);

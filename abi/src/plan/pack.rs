@@ -23,6 +23,8 @@ pub(super) enum Entry {
 struct Row {
     entries: Vec<Option<Entry>>,
     first_free: usize,
+    /// How many words surely fit before the next part, where that cannot move.
+    room: Option<usize>,
 }
 
 pub(super) struct Slots {
@@ -45,9 +47,15 @@ impl Slots {
                 for slot in pinned {
                     slots.put(id, slot.index(), Entry::Slot(slot));
                 }
+                let next = table.parts.get(position + 1);
+                if program.fixed_points {
+                    let words = part.slots.len() * program.pointer_size as usize / 4;
+                    slots.rows[id].room = next.map(|_| words);
+                    continue;
+                }
                 // With no slots, the address point is also the address of the next part's first
                 // offset, and a constant does not say which it means. Make both readings right.
-                let next = table.parts.get(position + 1).filter(|_| part.slots.is_empty());
+                let next = next.filter(|_| part.slots.is_empty());
                 if let Some(&offset) = next.and_then(|&it| program.parts[it].offsets.first()) {
                     for (index, word) in split(offset, program.pointer_size).enumerate() {
                         slots.put(id, index, Entry::Value(word));
@@ -82,12 +90,17 @@ impl Slots {
         word_index(index)
     }
 
-    pub fn place_answers(&mut self, values: &[(PartId, i32)]) -> WordIndex {
+    /// `None` if some part has no room.
+    pub fn place_answers(&mut self, values: &[(PartId, i32)]) -> Option<WordIndex> {
         let start = values.iter().map(|&(part, _)| self.rows[part].first_free).max().unwrap_or(0);
         let free = |index: &usize| values.iter().all(|&(part, _)| self.get(part, *index).is_none());
         let index = (start..).find(free).expect("rows are finite");
+        values
+            .iter()
+            .all(|&(part, _)| self.rows[part].room.is_none_or(|it| index < it))
+            .then_some(())?;
         values.iter().for_each(|&(part, value)| self.put(part, index, Entry::Answer(value)));
-        word_index(index)
+        Some(word_index(index))
     }
 
     fn get(&self, part: PartId, index: usize) -> Option<Entry> {

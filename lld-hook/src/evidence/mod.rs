@@ -23,6 +23,8 @@ pub struct Bitcode {
     pub source: String,
     pub thin: bool,
     pub symbols: Vec<OutsideSymbol>,
+    /// The symbols that stay whatever refers to them.
+    pub used: Vec<String>,
 }
 
 pub type ReadBitcode<'a> = &'a dyn Fn(&[u8]) -> Result<Bitcode>;
@@ -39,8 +41,8 @@ pub fn gather(linker: &Path, arguments: &Arguments, read_bitcode: ReadBitcode) -
     let export_option =
         everything.filter(|&it| it != "--no-export-dynamic").or(arguments.last_of(&some));
     let pie = arguments.last_of(&["--pie", "--pic-executable", "--no-pie", "--no-pic-executable"]);
-    let inputs = match trace::loaded_files(linker, arguments) {
-        Ok(loaded) => read_all(&loaded, arguments, read_bitcode),
+    let inputs = match trace::run(linker, arguments) {
+        Ok(trace) => read_all(&trace.loaded, arguments, read_bitcode),
         Err(error) => {
             vec![unreadable(Input { name: "the link's inputs".into(), ..Input::default() }, &error)]
         }
@@ -66,11 +68,13 @@ fn read_all(loaded: &[Loaded], arguments: &Arguments, read_bitcode: ReadBitcode)
     let linked = loaded.iter().map(|it| toolchain::stem(&it.path)).collect_vec();
     let loaded = loaded.iter().filter(|it| !toolchain.is_runtime(&it.path));
     let loaded = loaded.filter(|it| !data.contains(&it.path.as_os_str()));
+    let fat = arguments.last_of(&["--fat-lto-objects", "--no-fat-lto-objects"])
+        == Some("--fat-lto-objects");
     let by_file = loaded.clone().unique().into_group_map_by(|it| &it.path);
     let mut inputs = Vec::new();
     for path in loaded.map(|it| &it.path).unique() {
         let reader =
-            Reader { path, system: toolchain.is_system(path), linked: &linked, read_bitcode };
+            Reader { path, system: toolchain.is_system(path), linked: &linked, fat, read_bitcode };
         let found = reader.file(&by_file[path]);
         inputs.extend(found.unwrap_or_else(|error| vec![unreadable(reader.blank(None), &error)]));
     }
@@ -82,6 +86,8 @@ struct Reader<'a> {
     system: bool,
     /// The stems of all the files that the link loads.
     linked: &'a [String],
+    /// Whether lld takes the bitcode of a fat object, and not its machine code.
+    fat: bool,
     read_bitcode: ReadBitcode<'a>,
 }
 
@@ -127,6 +133,8 @@ impl Reader<'_> {
 
     /// `None` for marked bitcode, which is inside the LTO unit.
     fn input(&self, data: &[u8], member: Option<&str>) -> Option<Input> {
+        let embedded = || object::File::parse(data).ok()?.section_by_name(".llvm.lto")?.data().ok();
+        let data = self.fat.then(embedded).flatten().unwrap_or(data);
         let found = match data.starts_with(b"BC\xc0\xde") {
             true => self.bitcode(data, self.blank(member)),
             false => self.native(data, self.blank(member)).map(Some),
@@ -135,7 +143,7 @@ impl Reader<'_> {
     }
 
     fn bitcode(&self, data: &[u8], blank: Input) -> Result<Option<Input>> {
-        let Bitcode { source, thin, symbols } = (self.read_bitcode)(data)?;
+        let Bitcode { source, thin, symbols, .. } = (self.read_bitcode)(data)?;
         let stamp = relvt_abi::marker::stamp(&source);
         if !thin && symbols.iter().any(|symbol| symbol.name == stamp) {
             return Ok(None);

@@ -7,7 +7,8 @@
 
 use crate::arguments::Arguments;
 use anyhow::{Context, Result, ensure};
-use std::ffi::OsStr;
+use relvt_abi::marker::{THIN_OBJECT, THIN_TABLES};
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -28,7 +29,16 @@ pub struct Loaded {
     pub member: Option<String>,
 }
 
-pub fn loaded_files(linker: &Path, arguments: &Arguments) -> Result<Vec<Loaded>> {
+pub struct Trace {
+    pub loaded: Vec<Loaded>,
+    /// Whether some input was marked for ThinLTO.
+    pub thin_objects: bool,
+    /// Whether some input holds the tables that an earlier, distributed ThinLTO link planned.
+    pub thin_tables: bool,
+}
+
+/// The arguments for a run of lld that is not the real one.
+pub fn quiet(arguments: &Arguments) -> Vec<OsString> {
     let mut kept = Vec::new();
     let mut given = arguments.0.iter();
     while let Some(argument) = given.next() {
@@ -39,7 +49,13 @@ pub fn loaded_files(linker: &Path, arguments: &Arguments) -> Result<Vec<Loaded>>
             kept.push(argument.clone());
         }
     }
+    kept
+}
+
+pub fn run(linker: &Path, arguments: &Arguments) -> Result<Trace> {
+    let mut kept = quiet(arguments);
     kept.extend(["--trace", "--error-limit=0", "--no-color-diagnostics", STOP].map(Into::into));
+    kept.extend(["-y", THIN_OBJECT, "-y", THIN_TABLES].map(Into::into));
     let mut response = tempfile::Builder::new().prefix("relvt-trace").tempfile()?;
     response.write_all(&Arguments(kept).to_response_file())?;
 
@@ -56,7 +72,20 @@ pub fn loaded_files(linker: &Path, arguments: &Arguments) -> Result<Vec<Loaded>>
     );
     let lines = output.stdout.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
     // `-v` prints the version among the files.
-    Ok(lines.filter(|line| !line.ends_with(b"(compatible with GNU linkers)")).map(parse).collect())
+    let lines = lines.filter(|line| !line.ends_with(b"(compatible with GNU linkers)"));
+    let mut trace = Trace { loaded: Vec::new(), thin_objects: false, thin_tables: false };
+    for line in lines {
+        let says =
+            |what: &str, symbol: &str| line.ends_with(format!(": {what} {symbol}").as_bytes());
+        if says("definition of", THIN_OBJECT) {
+            trace.thin_objects = true;
+        } else if says("definition of", THIN_TABLES) {
+            trace.thin_tables = true;
+        } else if ![THIN_OBJECT, THIN_TABLES].iter().any(|it| says("lazy definition of", it)) {
+            trace.loaded.push(parse(line));
+        }
+    }
+    Ok(trace)
 }
 
 /// A line is `file` or `archive(member)`, and either name can hold parentheses.

@@ -4,6 +4,7 @@ mod symbols;
 mod tables;
 mod units;
 
+pub use symbols::stays_by_itself;
 pub use tables::TableUses;
 
 use crate::llvm::{Module, Value};

@@ -50,9 +50,7 @@ fn describe<'m>(module: Module<'m>, global: Value<'m>) -> Symbol {
         name: global.name().into_owned(),
         linkage,
         binds_locally: global.binds_locally(),
-        // Data in a named section can be found through the section's bounds.
-        root: matches!(linkage, Linkage::Hidden | Linkage::Exported)
-            || (linkage == Linkage::Local && value.is_some() && global.has_section()),
+        root: matches!(linkage, Linkage::Hidden | Linkage::Exported) || stays_by_itself(global),
         pointers: value.map_or(0, count_pointers),
         data_bytes: match value {
             Some(value) => module.size_of(value.ty()).max(1),
@@ -60,6 +58,11 @@ fn describe<'m>(module: Module<'m>, global: Value<'m>) -> Symbol {
         },
         ..Symbol::default()
     }
+}
+
+/// LLVM's own lists stay, and data in a named section can be found through the section's bounds.
+pub fn stays_by_itself(global: Value) -> bool {
+    global.initializer().is_some() && (global.has_section() || global.name_starts_with("llvm."))
 }
 
 fn count_pointers(constant: Value) -> u64 {

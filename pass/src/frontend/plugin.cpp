@@ -8,9 +8,12 @@
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/HeaderSearchOptions.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace clang;
 using namespace relvt;
@@ -44,7 +47,8 @@ public:
 
   void Initialize(ASTContext &) override {
     CodeGenOptions &options = compiler.getCodeGenOpts();
-    if (!options.PrepareForLTO || options.PrepareForThinLTO || options.UnifiedLTO ||
+    if (!options.PrepareForLTO || options.UnifiedLTO ||
+        (options.PrepareForThinLTO && options.EnableSplitLTOUnit) ||
         compiler.getLangOpts().isTargetDevice())
       return;
     if (const llvm::Triple &target = compiler.getTarget().getTriple(); !target.isOSBinFormatELF()) {
@@ -82,7 +86,8 @@ public:
       return;
     llvm::LLVMContext &ir = module.getContext();
     SmallVector<llvm::Metadata *> operands{nullptr};
-    json::Object facts;
+    json::Object facts{{"thin", bool(compiler.getCodeGenOpts().PrepareForThinLTO)},
+                       {"configuration", configuration()}};
     if (unsupported) {
       facts["unsupported"] = unsupported;
     } else if (context.getLangOpts().CPlusPlus) {
@@ -106,6 +111,21 @@ public:
   }
 
 private:
+  /// Tells apart two compilations of one source file.
+  uint64_t configuration() const {
+    std::string text;
+    for (const auto &[macro, undefined] : compiler.getPreprocessorOpts().Macros)
+      text += (undefined ? "-U" : "-D") + macro;
+    for (const std::string &file : compiler.getPreprocessorOpts().Includes)
+      text += "-include" + file;
+    for (const HeaderSearchOptions::Entry &entry : compiler.getHeaderSearchOpts().UserEntries) {
+      SmallString<256> path(entry.Path);
+      compiler.getLangOpts().remapPathPrefix(path);
+      text += "-I" + path.str().str();
+    }
+    return llvm::xxh3_64bits(text);
+  }
+
   static void nameDynamicClasses(ASTContext &context, Classes &classes) {
     for (size_t next = 0; next < context.getTypes().size(); ++next) { // Naming can add types.
       const auto *type = dyn_cast<RecordType>(context.getTypes()[next]);

@@ -4,8 +4,10 @@
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ModuleSummaryAnalysis.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
@@ -24,6 +26,8 @@ using namespace llvm;
 struct Hooks {
   bool (*mark)(LLVMModuleRef);
   bool (*fold)(LLVMValueRef);
+  bool (*finishObject)(LLVMModuleRef);
+  bool (*finishNative)(LLVMModuleRef);
   bool (*link)(LLVMModuleRef);
   bool (*seal)(LLVMModuleRef);
   bool (*thinBackend)(LLVMModuleRef);
@@ -86,6 +90,12 @@ bool relvt_register(PassBuilder *builder, const Hooks *given) {
     passes.addPass(GlobalDCEPass());
   });
   builder->registerOptimizerLastEPCallback(
+      [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
+        passes.addPass(ModuleHook{{}, hooks.finishObject});
+        if (phase == ThinOrFullLTOPhase::None)
+          passes.addPass(ModuleHook{{}, hooks.finishNative});
+      });
+  builder->registerPipelineEarlySimplificationEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
         if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
           passes.addPass(ModuleHook{{}, hooks.thinBackend});
@@ -183,9 +193,32 @@ void relvt_demangle(const char *name, size_t length, TextSink sink, void *state)
   sink(state, text.data(), text.size(), 0);
 }
 
+/// Writes a module as ThinLTO takes it: with a summary, and a hash for the cache.
+void relvt_write_thin(LLVMModuleRef module, TextSink sink, void *state) {
+  ProfileSummaryInfo profile(*unwrap(module));
+  ModuleSummaryIndex summary = buildModuleSummaryIndex(*unwrap(module), nullptr, &profile);
+  std::string bytes;
+  raw_string_ostream out(bytes);
+  WriteBitcodeToFile(*unwrap(module), out, false, &summary, /*GenerateHash=*/true);
+  sink(state, bytes.data(), bytes.size(), 0);
+}
+
+/// Gives the bytes of one constant in a bitcode file, without reading any function.
+void relvt_read_constant(const char *data, size_t length, const char *name, TextSink sink,
+                         void *state) {
+  LLVMContext context;
+  auto module = getLazyBitcodeModule(MemoryBufferRef(StringRef(data, length), "bitcode"), context,
+                                     /*ShouldLazyLoadMetadata=*/true);
+  if (!module)
+    return consumeError(module.takeError());
+  if (GlobalVariable *global = (*module)->getNamedGlobal(name); global && global->hasInitializer())
+    if (auto *bytes = dyn_cast<ConstantDataArray>(global->getInitializer()))
+      sink(state, bytes->getRawDataValues().data(), bytes->getRawDataValues().size(), 0);
+}
+
 /// Reports a bitcode file's symbol table. `bridge.rs` lists the tags.
 void relvt_read_bitcode(const char *data, size_t length, TextSink sink, void *state) {
-  enum { Failure, Source, Thin, Defined, Undefined };
+  enum { Failure, Source, Thin, Defined, Undefined, Used };
   auto report = [&](StringRef text, int tag) { sink(state, text.data(), text.size(), tag); };
   auto file = object::readIRSymtab(MemoryBufferRef(StringRef(data, length), "bitcode"));
   if (!file)
@@ -198,7 +231,10 @@ void relvt_read_bitcode(const char *data, size_t length, TextSink sink, void *st
       report("", Thin);
   }
   report(file->TheReader.getSourceFileName(), Source);
-  for (const auto &symbol : file->TheReader.symbols())
+  for (const auto &symbol : file->TheReader.symbols()) {
     report(symbol.getName(), symbol.isUndefined() ? Undefined : Defined);
+    if (symbol.isUsed())
+      report(symbol.getName(), Used);
+  }
 }
 }

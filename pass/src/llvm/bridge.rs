@@ -7,6 +7,8 @@ use std::ffi::{c_char, c_void};
 pub struct Hooks {
     pub mark: extern "C" fn(LLVMModuleRef) -> bool,
     pub fold: extern "C" fn(LLVMValueRef) -> bool,
+    pub finish_object: extern "C" fn(LLVMModuleRef) -> bool,
+    pub finish_native: extern "C" fn(LLVMModuleRef) -> bool,
     pub link: extern "C" fn(LLVMModuleRef) -> bool,
     pub seal: extern "C" fn(LLVMModuleRef) -> bool,
     pub thin_backend: extern "C" fn(LLVMModuleRef) -> bool,
@@ -30,6 +32,7 @@ pub mod tag {
     pub const SOURCE: i32 = 1;
     pub const THIN: i32 = 2;
     pub const DEFINED: i32 = 3;
+    pub const USED: i32 = 5;
 }
 
 unsafe extern "C" {
@@ -66,6 +69,14 @@ unsafe extern "C" {
     pub fn relvt_keep(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_stop_keeping(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_demangle(name: *const c_char, length: usize, sink: TextSink, state: *mut c_void);
+    pub fn relvt_write_thin(module: LLVMModuleRef, sink: TextSink, state: *mut c_void);
+    pub fn relvt_read_constant(
+        data: *const c_char,
+        length: usize,
+        name: *const c_char,
+        sink: TextSink,
+        state: *mut c_void,
+    );
     pub fn relvt_read_bitcode(
         data: *const c_char,
         length: usize,

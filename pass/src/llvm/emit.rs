@@ -1,4 +1,4 @@
-//! Compiles a few functions on the side, as the link will compile its own.
+//! Compiles a module of a few functions, as the link will compile its own.
 
 use super::{Module, bytes};
 use llvm_sys::core::*;
@@ -7,18 +7,10 @@ use llvm_sys::target_machine::LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault;
 use llvm_sys::target_machine::*;
 use std::ptr::null_mut;
 
-impl<'m> Module<'m> {
-    /// Has `fill` write a new module with this one's target and flags, and returns its object file.
-    pub fn emit_beside(self, fill: impl FnOnce(Module<'m>)) -> Vec<u8> {
-        let scratch =
-            Self::of(ffi!(LLVMModuleCreateWithNameInContext(c"relvt".as_ptr(), self.context())));
+impl Module<'_> {
+    /// The module's object file.
+    pub fn emit(self) -> Vec<u8> {
         let triple = ffi!(LLVMGetTarget(self.0));
-        ffi!(LLVMSetTarget(scratch.0, triple));
-        ffi!(LLVMSetDataLayout(scratch.0, LLVMGetDataLayoutStr(self.0)));
-        // The call graph's profile names this module's functions.
-        scratch.set_flags(self.flags_except("CG Profile"));
-        fill(scratch);
-
         let model = match self.flag("Code Model") {
             Some(3) => LLVMCodeModel::LLVMCodeModelMedium,
             Some(4) => LLVMCodeModel::LLVMCodeModelLarge,
@@ -37,7 +29,7 @@ impl<'m> Module<'m> {
             ffi!(LLVMCreateTargetMachine(target, triple, none, none, level, relocation, model));
         let failed = ffi!(LLVMTargetMachineEmitToMemoryBuffer(
             machine,
-            scratch.0,
+            self.0,
             LLVMObjectFile,
             &mut error,
             &mut buffer
@@ -47,7 +39,6 @@ impl<'m> Module<'m> {
             bytes(ffi!(LLVMGetBufferStart(buffer)), ffi!(LLVMGetBufferSize(buffer))).to_vec();
         ffi!(LLVMDisposeMemoryBuffer(buffer));
         ffi!(LLVMDisposeTargetMachine(machine));
-        ffi!(LLVMDisposeModule(scratch.0));
         object
     }
 }

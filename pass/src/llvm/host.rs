@@ -1,14 +1,12 @@
 //! The plugin's entry point, and what it asks of the Clang or lld that loaded it.
 
-use super::bridge::{self, Hooks, TextSink, tag};
-use super::{Module, Value, bytes};
+use super::bridge::{self, Hooks};
+use super::{Module, Value};
 use crate::diagnostics::{fail, guard, warn};
 use anyhow::{Context, Result, bail};
 use libloading::os::unix::Library;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use relvt_abi::LLVM_VERSION;
-use relvt_abi::evidence::OutsideSymbol;
-use relvt_lld_hook::evidence::Bitcode;
 use rustix::fs::{MemfdFlags, memfd_create};
 use std::ffi::{c_char, c_void};
 use std::io::Write;
@@ -95,14 +93,22 @@ extern "C" fn register(builder: *mut c_void) {
     extern "C" fn seal(module: LLVMModuleRef) -> bool {
         guard(|| crate::link::finish(Module::of(module)).map(|()| true))
     }
-    extern "C" fn thin_backend(_: LLVMModuleRef) -> bool {
-        crate::link::note_thin_backend();
-        false
+    extern "C" fn finish_object(module: LLVMModuleRef) -> bool {
+        guard(|| crate::export::run(Module::of(module)))
+    }
+    extern "C" fn finish_native(module: LLVMModuleRef) -> bool {
+        guard(|| Ok(crate::mark::unmark(Module::of(module))))
+    }
+    extern "C" fn thin_backend(module: LLVMModuleRef) -> bool {
+        guard(|| crate::link::start_thin_backend(Module::of(module)).map(|()| false))
     }
     if std::env::var_os(relvt_lld_hook::evidence::trace::VARIABLE).is_some() {
         fail("this linker does not stop where lld does");
     }
-    if !ffi!(bridge::relvt_register(builder, &Hooks { mark, fold, link, seal, thin_backend })) {
+    if !ffi!(bridge::relvt_register(
+        builder,
+        &Hooks { mark, fold, finish_object, finish_native, link, seal, thin_backend }
+    )) {
         static TOLD: Once = Once::new();
         TOLD.call_once(|| {
             warn("the plugin is loaded twice, and runs once\n>>> pass relvt's flags only one way");
@@ -111,40 +117,8 @@ extern "C" fn register(builder: *mut c_void) {
 }
 
 /// Ends the host, without the partial output that it has written.
-pub fn exit() -> ! {
+pub fn exit(status: i32) -> ! {
     ffi!(bridge::relvt_remove_temporary_files());
     // LLVM's destructors must not run while its other threads do.
-    ffi!(libc::_exit(1))
-}
-
-type Texts = Vec<(i32, String)>;
-
-fn gather(produce: impl FnOnce(TextSink, *mut c_void)) -> Texts {
-    extern "C" fn sink(state: *mut c_void, text: *const c_char, length: usize, tag: i32) {
-        let text = String::from_utf8_lossy(bytes(text, length)).into_owned();
-        ffi!(&mut *state.cast::<Texts>()).push((tag, text));
-    }
-    let mut texts = Texts::new();
-    produce(sink, (&raw mut texts).cast());
-    texts
-}
-
-pub fn demangle(name: &str) -> String {
-    let (start, length) = (name.as_ptr().cast(), name.len());
-    gather(|sink, state| ffi!(bridge::relvt_demangle(start, length, sink, state))).remove(0).1
-}
-
-pub fn read_bitcode(data: &[u8]) -> Result<Bitcode> {
-    let (start, length) = (data.as_ptr().cast(), data.len());
-    let mut file = Bitcode::default();
-    for (tag, text) in gather(|sink, it| ffi!(bridge::relvt_read_bitcode(start, length, sink, it)))
-    {
-        match tag {
-            tag::FAILURE => bail!(text),
-            tag::SOURCE => file.source = text,
-            tag::THIN => file.thin = true,
-            _ => file.symbols.push(OutsideSymbol { name: text, defined: tag == tag::DEFINED }),
-        }
-    }
-    Ok(file)
+    ffi!(libc::_exit(status))
 }

@@ -60,9 +60,9 @@ impl<'m> Module<'m> {
         flags.find(|it| it[1].text() == Some(name))?[2].integer()
     }
 
-    pub fn flags_except(self, name: &str) -> Vec<Metadata<'m>> {
+    pub fn flags_where(self, wanted: impl Fn(&str) -> bool) -> Vec<Metadata<'m>> {
         let mut flags = self.named_metadata(FLAGS);
-        flags.retain(|flag| flag.elements()[1].text() != Some(name));
+        flags.retain(|flag| flag.elements()[1].text().is_some_and(&wanted));
         flags
     }
 

@@ -31,21 +31,25 @@ macro_rules! handle {
 }
 
 mod attributes;
+mod bitcode;
 mod bridge;
 mod builder;
 mod calls;
 mod emit;
 mod host;
+mod linkage;
 mod metadata;
 mod module;
 mod types;
 mod value;
 
 pub use attributes::Memory;
+pub use bitcode::{demangle, read_bitcode, read_constant};
 pub use bridge::Frequency;
 pub use builder::{Builder, Compare};
 pub use calls::frequencies;
-pub use host::{demangle, exit, read_bitcode};
+pub use host::exit;
+pub use linkage::Linkage;
 pub use metadata::Metadata;
 pub use module::Module;
 pub use types::Type;

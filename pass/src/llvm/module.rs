@@ -81,7 +81,7 @@ impl<'m> Module<'m> {
         self.variable(name).unwrap_or_else(|| {
             let variable = Value::of(ffi!(LLVMAddGlobal(self.0, ty.0, c_string(name).as_ptr())));
             ffi!(LLVMSetGlobalConstant(variable.0, 1));
-            variable.hide();
+            variable.share(super::Linkage::External);
             variable
         })
     }
@@ -120,6 +120,19 @@ impl<'m> Module<'m> {
         Value::of(alias)
     }
 
+    /// Has `use_it` fill and consume a new module with this one's target, and no flags.
+    pub fn with_sibling<T>(self, name: &str, use_it: impl FnOnce(Self) -> T) -> T {
+        let sibling = Self::of(ffi!(LLVMModuleCreateWithNameInContext(
+            c_string(name).as_ptr(),
+            self.context()
+        )));
+        ffi!(LLVMSetTarget(sibling.0, LLVMGetTarget(self.0)));
+        ffi!(LLVMSetDataLayout(sibling.0, LLVMGetDataLayoutStr(self.0)));
+        let result = use_it(sibling);
+        ffi!(LLVMDisposeModule(sibling.0));
+        result
+    }
+
     /// Keeps the optimiser from removing or changing these globals.
     pub fn keep(self, globals: &[Value<'m>]) {
         ffi!(bridge::relvt_keep(self.0, array(globals), globals.len()));
@@ -131,7 +144,7 @@ impl<'m> Module<'m> {
 
     /// Adds bitcode that was built for another processor with the same pointer size. Its functions
     /// become internal.
-    pub fn link_portable(self, bitcode: &'static [u8]) {
+    pub fn link_portable(self, bitcode: &[u8]) {
         let (start, length) = (bitcode.as_ptr().cast(), bitcode.len());
         let buffer =
             ffi!(LLVMCreateMemoryBufferWithMemoryRange(start, length, c"shim".as_ptr(), 0));
@@ -142,7 +155,6 @@ impl<'m> Module<'m> {
         ffi!(LLVMSetTarget(other.0, LLVMGetTarget(self.0)));
         ffi!(LLVMSetDataLayout(other.0, LLVMGetDataLayoutStr(self.0)));
         other.set_flags(Vec::new());
-        other.erase_named_metadata("llvm.ident");
         let mut defined = Vec::new();
         for function in other.functions() {
             for name in ["target-cpu", "target-features", "tune-cpu", "min-legal-vector-width"] {
@@ -154,7 +166,10 @@ impl<'m> Module<'m> {
         }
         let failed = ffi!(llvm_sys::linker::LLVMLinkModules2(self.0, other.0));
         assert_eq!(failed, 0, "the shim links into any module");
-        defined.iter().filter_map(|name| self.function(name)).for_each(Value::make_internal);
+        defined
+            .iter()
+            .filter_map(|name| self.function(name))
+            .for_each(|it| it.set_linkage(super::Linkage::Internal));
     }
 
     /// The base and the offset of a `getelementptr` with a constant offset.

@@ -1,11 +1,6 @@
 //! Values: globals, constants and instructions.
 
 use super::{Module, Type, bridge, bytes, c_string, chain};
-use llvm_sys::LLVMLinkage::{
-    LLVMAvailableExternallyLinkage, LLVMInternalLinkage, LLVMLinkOnceAnyLinkage,
-    LLVMPrivateLinkage, LLVMWeakAnyLinkage,
-};
-use llvm_sys::LLVMVisibility::LLVMHiddenVisibility;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{LLVMAtomicOrdering, LLVMOpcode};
@@ -133,58 +128,6 @@ impl<'m> Value<'m> {
         ffi!(LLVMIsDeclaration(self.0)) != 0
     }
 
-    /// Whether it is only a copy, for the optimiser, of a definition elsewhere.
-    pub fn is_copy(self) -> bool {
-        ffi!(LLVMGetLinkage(self.0)) == LLVMAvailableExternallyLinkage
-    }
-
-    pub fn is_local(self) -> bool {
-        matches!(ffi!(LLVMGetLinkage(self.0)), LLVMInternalLinkage | LLVMPrivateLinkage)
-    }
-
-    pub fn is_hidden(self) -> bool {
-        ffi!(LLVMGetVisibility(self.0)) == LLVMHiddenVisibility
-    }
-
-    pub fn binds_locally(self) -> bool {
-        ffi!(bridge::relvt_is_dso_local(self.0))
-    }
-
-    pub fn hide(self) {
-        ffi!(LLVMSetVisibility(self.0, LLVMHiddenVisibility));
-    }
-
-    pub fn make_internal(self) {
-        ffi!(LLVMSetLinkage(self.0, LLVMInternalLinkage));
-    }
-
-    pub fn make_external(self) {
-        ffi!(LLVMSetLinkage(self.0, llvm_sys::LLVMLinkage::LLVMExternalLinkage));
-    }
-
-    /// Internal, and with no symbol.
-    pub fn make_private(self) {
-        ffi!(LLVMSetLinkage(self.0, LLVMPrivateLinkage));
-    }
-
-    /// Hidden, and open to replacement by another file's definition. It goes if nothing uses it.
-    pub fn make_replaceable(self) {
-        ffi!(LLVMSetLinkage(self.0, LLVMLinkOnceAnyLinkage));
-        ffi!(LLVMSetVisibility(self.0, LLVMHiddenVisibility));
-    }
-
-    /// As [`Self::make_replaceable`], but it stays until the link.
-    pub fn make_weak(self) {
-        ffi!(LLVMSetLinkage(self.0, LLVMWeakAnyLinkage));
-        ffi!(LLVMSetVisibility(self.0, LLVMHiddenVisibility));
-    }
-
-    pub fn leave_comdat(self) {
-        if self.is_function() || self.is_variable() {
-            ffi!(llvm_sys::comdat::LLVMSetComdat(self.0, std::ptr::null_mut()));
-        }
-    }
-
     pub fn has_section(self) -> bool {
         let name = ffi!(LLVMGetSection(self.0));
         !name.is_null() && ffi!(*name) != 0
@@ -208,6 +151,13 @@ impl<'m> Value<'m> {
         ffi!(LLVMSetGlobalConstant(self.0, 1));
     }
 
+    /// Leaves only a declaration of a variable.
+    pub fn drop_initializer(self) {
+        ffi!(LLVMSetInitializer(self.0, std::ptr::null_mut()));
+        self.set_linkage(super::Linkage::External);
+        self.leave_comdat();
+    }
+
     pub fn erase_variable(self) {
         self.remove_dead_users();
         assert!(!self.is_used(), "{} is still in use", self.name());
@@ -226,6 +176,11 @@ impl Value<'_> {
         let blocks = chain(ffi!(LLVMGetFirstBasicBlock(self.0)), LLVMGetNextBasicBlock);
         let within = |block| chain(ffi!(LLVMGetFirstInstruction(block)), LLVMGetNextInstruction);
         blocks.flat_map(within).map(Self::of)
+    }
+
+    pub fn erase_function(self) {
+        assert!(!self.is_used(), "{} is still in use", self.name());
+        ffi!(LLVMDeleteFunction(self.0));
     }
 
     /// Whether it has at most this many instructions.

@@ -14,7 +14,7 @@ pub struct Audit<'m> {
 }
 
 impl<'m> Audit<'m> {
-    pub fn write(context: Context<'_, 'm>, blocks: &Blocks<'m>) -> Self {
+    pub(super) fn write(context: Context<'_, 'm>, blocks: &Blocks<'m>) -> Self {
         let Context { module, program, plan, .. } = context;
         let placed = plan.places.iter_enumerated().filter_map(|(id, it)| Some((id, (*it)?)));
         let placed = placed.collect_vec();

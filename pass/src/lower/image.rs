@@ -5,7 +5,7 @@
 
 use super::baseline::Baseline;
 use super::blocks;
-use crate::llvm::{Builder, Module, Value};
+use crate::llvm::{Builder, Linkage, Module, Value};
 use index_vec::IndexVec;
 use itertools::Itertools;
 use relvt_abi::TABLES_SECTION;
@@ -60,7 +60,7 @@ impl<'m> Image<'m> {
 
         let image =
             module.add_variable("relvt.tables", module.record(&fields).ty(), module.pointer_size());
-        image.make_private(); // Or its aliases would get no size of their own.
+        image.set_linkage(Linkage::Private); // Or its aliases would get no size of their own.
         image.set_section(TABLES_SECTION);
         module.stop_keeping(&placed.iter().map(|it| it.1).collect_vec());
         for &(id, global, start, _) in &placed {

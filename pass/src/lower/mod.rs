@@ -14,22 +14,25 @@ mod reads;
 mod seal;
 mod shim;
 mod stubs;
-mod vtts;
+pub mod vtts;
 
+pub use baseline::{Baseline, shapes_code};
+pub use blocks::Blocks;
+pub use image::{Image, outlines};
+pub use reads::Reader;
 pub use seal::Unsealed;
+pub use shim::{Shim, TABLES_END, TABLES_START};
 
 use crate::collect::Handles;
-use crate::llvm::Module;
+use crate::llvm::{Module, Value};
 use crate::mark::UNITS;
 use audit::Audit;
-use baseline::Baseline;
-use blocks::Blocks;
-use reads::Reader;
+use relvt_abi::marker::Marker;
 use relvt_abi::options::{CallForm, Options};
 use relvt_abi::plan::Plan;
 use relvt_abi::program::Program;
 use relvt_abi::prove::Proof;
-use shim::Shim;
+use rustc_hash::FxHashSet;
 
 /// What each step of lowering looks at.
 #[derive(Clone, Copy)]
@@ -94,5 +97,24 @@ pub fn run<'m>(
         handles.symbols[table.symbol].leave_comdat();
         handles.symbols[table.symbol].rename(seal::REPLACED);
     }
-    Unsealed { blocks: image::outlines(program, plan), vtts, form, guarded_sites: guarded }
+    Unsealed {
+        has_tables: true,
+        blocks: image::outlines(program, plan),
+        vtts,
+        form,
+        guarded_sites: guarded,
+    }
+}
+
+/// In a link that ThinLTO shares, gives the code for full LTO its own copy of the plan's `reads`.
+pub fn adopt(module: Module, reads: &[u8], options: &Options) -> Unsealed {
+    module.erase_named_metadata(UNITS);
+    let known: FxHashSet<Value> = module.functions().filter(|it| !it.is_declaration()).collect();
+    let baseline = Baseline::of(module);
+    module.link_portable(reads);
+    let added = module.functions().filter(|it| !it.is_declaration() && !known.contains(it));
+    added.for_each(|function| baseline.apply(function));
+    let type_id = module.function(&Marker::TypeInfo.symbol());
+    reads::allow_writes(Vec::from_iter(type_id));
+    Unsealed { form: options.calls, ..Unsealed::default() }
 }

@@ -17,6 +17,8 @@ pub const REPLACED: &str = "relvt.replaced";
 /// What sealing needs of the plan.
 #[derive(Default)]
 pub struct Unsealed {
+    /// False where the tables are in a module of ThinLTO.
+    pub(super) has_tables: bool,
     pub(super) blocks: IndexVec<BlockId, Outline>,
     pub(super) vtts: Vec<(SymbolId, String)>,
     pub(super) form: CallForm,
@@ -39,7 +41,9 @@ impl Unsealed {
 
         let image = Image::join(module, &self.blocks);
         let bounds = image.as_ref().map_or([module.ptr().zero(); 2], Image::bounds);
-        for (name, bound) in [TABLES_START, TABLES_END].into_iter().zip(bounds) {
+        for (name, bound) in
+            [TABLES_START, TABLES_END].into_iter().zip(bounds).filter(|_| self.has_tables)
+        {
             module.variable(name).inspect(|placeholder| placeholder.replace_uses(bound));
         }
         // Each table gets its `_ZTV` symbol back, for other tools.

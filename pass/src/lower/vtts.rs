@@ -14,13 +14,13 @@ use relvt_abi::program::{Linkage, SymbolId};
 use relvt_abi::prove::Proof;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const EXPAND: &str = "relvt_expand_vtt";
+pub const EXPAND: &str = "relvt_expand_vtt";
 
 /// How deep a chain of constructors is followed to learn how much of a VTT it reads.
 const DEPTH: u32 = 64;
 
 /// The VTTs of converted hierarchies, with their names.
-pub fn candidates(context: Context, proof: &Proof, shim: &Shim) -> Vec<(SymbolId, String)> {
+pub(super) fn candidates(context: Context, proof: &Proof, shim: &Shim) -> Vec<(SymbolId, String)> {
     let Context { module, program, plan, .. } = context;
     // MemorySanitizer would not see the stack's copy being written.
     if plan.layout == Layout::Plain
@@ -43,6 +43,17 @@ pub fn candidates(context: Context, proof: &Proof, shim: &Shim) -> Vec<(SymbolId
     vtts
 }
 
+/// A VTT in the form that [`EXPAND`] reads.
+pub fn store<'m>(module: Module<'m>, name: &str, entries: &[Value<'m>]) -> Value<'m> {
+    let vtt = module.add_variable(name, module.int(32).array(entries.len()), 4);
+    let distances = entries
+        .iter()
+        .zip((0..).step_by(4))
+        .map(|(&it, at)| module.distance(module.address(vtt, at), it));
+    vtt.set_constant(module.int(32).constant_array(&distances.collect_vec()));
+    vtt
+}
+
 /// A call that passes the entries from `first` on.
 struct Passing<'m> {
     call: Value<'m>,
@@ -62,14 +73,7 @@ pub fn convert(module: Module, candidates: &[(SymbolId, String)]) -> FxHashSet<S
         let Some(passings) = passings(module, old) else { continue };
         let entries = old.initializer().into_iter().flat_map(Value::elements).collect_vec();
         old.rename("");
-        let new = module.add_variable(name, module.int(32).array(entries.len()), 4);
-        let distance =
-            |(at, entry): (usize, _)| module.distance(module.address(new, 4 * at), entry);
-        new.set_constant(
-            module
-                .int(32)
-                .constant_array(&entries.iter().copied().enumerate().map(distance).collect_vec()),
-        );
+        let new = store(module, name, &entries);
         for passing in passings {
             let rest = entries.len().saturating_sub(passing.first);
             let read = extents.of_argument(passing.call, passing.argument, DEPTH);

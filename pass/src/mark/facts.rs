@@ -1,10 +1,10 @@
 //! Takes the front end's facts out of a module, and puts them back in their stored form.
 
+use crate::export::Object;
 use crate::llvm::{Metadata, Module};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use relvt_abi::facts::{Class, ClassName, FORMAT, Unit, Use, UseKind};
-use relvt_abi::marker::digest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
@@ -14,6 +14,8 @@ const FRONTEND: &str = "relvt.frontend";
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Reported {
+    thin: bool,
+    configuration: u64,
     unsupported: Option<String>,
     uses: Vec<Use>,
     classes: Vec<Class>,
@@ -21,8 +23,7 @@ struct Reported {
 
 pub struct Facts<'m> {
     pub unit: Unit,
-    /// Tells this file's internal classes from those of other files.
-    id: String,
+    pub object: Object,
     classes: Vec<Class>,
     positions: FxHashMap<ClassName, usize>,
     internal: FxHashMap<Metadata<'m>, ClassName>,
@@ -36,14 +37,12 @@ impl<'m> Facts<'m> {
         module.erase_named_metadata(FRONTEND);
         let elements = tuple.elements();
         let json = elements.first().and_then(|it| it.text()).unwrap_or_default();
-        let Reported { unsupported, mut uses, mut classes } =
+        let Reported { thin, configuration, unsupported, mut uses, mut classes } =
             serde_json::from_str(json).context("cannot read the front end's facts")?;
 
         let source = module.source().into_owned();
-        let symbols = module.globals().filter(|it| !it.is_declaration()).map(|it| it.name());
-        let symbols = symbols.collect_vec();
-        let pieces = [source.as_str(), json].into_iter().chain(symbols.iter().map(AsRef::as_ref));
-        let id = format!("{:016x}", digest(pieces.map(str::as_bytes)));
+        let object = Object::new(module, thin, configuration, &classes);
+        let id = format!("{:016x}", object.id);
 
         let complete = |name: &mut ClassName| {
             if name.0.ends_with('@') {
@@ -72,7 +71,7 @@ impl<'m> Facts<'m> {
             classes,
             internal: internal.collect(),
             mentioned: FxHashSet::default(),
-            id,
+            object,
         }))
     }
 
@@ -86,7 +85,7 @@ impl<'m> Facts<'m> {
 
     /// A name for an internal class of which this file makes no object. It has no facts.
     pub fn unconstructed(&self, mangled: &str) -> ClassName {
-        ClassName(format!("{}@{}x", mangled.replace('.', "_"), self.id))
+        ClassName(format!("{}@{:016x}x", mangled.replace('.', "_"), self.object.id))
     }
 
     pub fn class(&self, name: &ClassName) -> Option<&Class> {
@@ -125,7 +124,7 @@ impl<'m> Facts<'m> {
             texts.push(serde_json::to_string(class)?);
         }
         module.add_named_metadata(super::UNITS, &texts);
-        Ok(())
+        self.object.leave_in(module)
     }
 }
 

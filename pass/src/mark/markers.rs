@@ -1,6 +1,6 @@
 //! Makes markers, and keeps them from costing speed.
 
-use crate::llvm::{Builder, Memory, Module, Value};
+use crate::llvm::{Builder, Linkage, Memory, Module, Value};
 use crate::standard;
 use itertools::Itertools;
 use relvt_abi::marker::{Marker, PREFIX};
@@ -20,7 +20,7 @@ pub fn replace<'m>(read: Value<'m>, marker: &Marker, arguments: &[Value<'m>]) {
 /// The optimiser does not look inside a function that another file may replace.
 fn define<'m>(module: Module<'m>, name: &str, marker: &Marker) -> Value<'m> {
     let function = module.add_function(name, standard::function_type(module, marker));
-    function.make_replaceable();
+    function.share(Linkage::Replaceable { kept: false });
     function.add_attributes(&["nounwind", "willreturn", "nosync", "nofree", "norecurse"]);
     function.add_attributes(&["noprofile", "nosanitize_coverage"]);
     function.set_memory(match marker {
@@ -52,4 +52,18 @@ pub fn fold(function: Value) -> bool {
     let answers = answers.collect_vec();
     answers.iter().for_each(|&(call, answer)| call.give_way_to(answer));
     !answers.is_empty()
+}
+
+/// Puts the standard reads back in code that is on its way to a native object, as the native half of
+/// a fat object is. Returns whether there were any.
+pub fn unmark(module: Module) -> bool {
+    let defined =
+        module.functions().filter(|it| it.name_starts_with(PREFIX) && !it.is_declaration());
+    let markers = defined.filter_map(|it| Some((it, Marker::parse(&it.name())?))).collect_vec();
+    for (function, marker) in &markers {
+        for call in function.calls() {
+            call.give_way_to(standard::read(&Builder::before(call), marker, &call.arguments()));
+        }
+    }
+    !markers.is_empty()
 }

@@ -9,13 +9,13 @@ mod reads;
 mod tables;
 
 pub use facts::class_of_type_id;
-pub use markers::fold;
+pub use markers::{fold, unmark};
 pub use reads::TYPE_TESTS;
 
-use crate::llvm::Module;
+use crate::llvm::{Linkage, Module};
 use anyhow::Result;
 use facts::Facts;
-use relvt_abi::marker::stamp;
+use relvt_abi::marker::{Marker, stamp};
 
 /// Named metadata: a tuple for each source file, of its `Unit` and then each `Class`, as JSON.
 /// LLVM keeps equal strings once, so a class costs the link nothing for each file that repeats it.
@@ -30,10 +30,19 @@ pub fn run(module: Module) -> Result<bool> {
     if facts.unit.unsupported.is_none() {
         let type_infos = tables::label(module, &mut facts)?;
         reads::mark(module, &mut facts, &type_infos);
+        // A type_info may have to be made, and ThinLTO gives no later chance to tell the callers.
+        if let Some(marker) =
+            module.function(&Marker::TypeInfo.symbol()).filter(|_| facts.object.thin)
+        {
+            marker.remove_attribute("memory");
+            marker.remove_attribute("nosync");
+        }
         // It comes with type tests, and would clash with that of a file built for elimination.
-        module.set_flags(module.flags_except("Virtual Function Elim"));
+        module.set_flags(module.flags_where(|it| it != "Virtual Function Elim"));
     }
     facts.store(module)?;
-    module.add_variable(&stamp(&module.source()), module.int(8), 1).make_weak();
+    module
+        .add_variable(&stamp(&module.source()), module.int(8), 1)
+        .share(Linkage::Replaceable { kept: true });
     Ok(true)
 }

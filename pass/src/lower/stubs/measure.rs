@@ -4,7 +4,8 @@
 //! form's size is what it adds to the probe that makes only the second call.
 
 use super::code::{self, Flavour, Processor, Shape};
-use crate::llvm::{Builder, Module, Value};
+use crate::llvm::{Builder, Linkage, Module, Value};
+use crate::lower::baseline::shapes_code;
 use crate::lower::reads::load_relative;
 use object::{Object, ObjectSymbol};
 use relvt_abi::dispatch::Sizes;
@@ -15,14 +16,15 @@ const NEAR: WordIndex = WordIndex(1);
 const FAR: WordIndex = WordIndex(500);
 
 pub fn sizes<'m>(module: Module<'m>, processor: Processor, flavour: &Flavour) -> Sizes {
-    let object = module.emit_beside(|scratch| {
+    let object = module.with_sibling("relvt", |scratch| {
+        scratch.set_flags(module.flags_where(shapes_code));
         let stub =
             code::define(scratch, processor, flavour, Shape { index: NEAR.0, after_result: false });
         stub.rename("stub");
         let (ptr, void) = (scratch.ptr(), scratch.void());
         let probe = |name: &str, callee: &dyn Fn(&Builder<'m>, Value<'m>) -> Option<Value<'m>>| {
             let function = scratch.add_function(name, void.function(&[ptr]));
-            function.make_external();
+            function.set_linkage(Linkage::External);
             flavour.apply(function);
             let (builder, object) = (Builder::body(function), function.parameters()[0]);
             if let Some(callee) = callee(&builder, object) {
@@ -39,6 +41,7 @@ pub fn sizes<'m>(module: Module<'m>, processor: Processor, flavour: &Flavour) ->
         probe("near", &|it, object| Some(load_relative(it, it.load(ptr, object), NEAR)));
         probe("far", &|it, object| Some(load_relative(it, it.load(ptr, object), FAR)));
         probe("through_stub", &|_, _| Some(stub));
+        scratch.emit()
     });
     let file = object::File::parse(&*object).expect("LLVM writes valid objects");
     let size = |name| file.symbol_by_name(name).expect("each probe has a symbol").size();

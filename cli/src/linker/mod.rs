@@ -1,5 +1,7 @@
 //! `ld.relvt`: takes the `--relvt-*` options, runs lld with the plugin, and verifies the output.
 
+mod thin;
+
 use crate::{installation, link_options};
 use anyhow::{Context, Result, bail};
 use relvt_abi::options::Options;
@@ -7,11 +9,13 @@ use relvt_abi::report::Report;
 use relvt_abi::warnings;
 use relvt_lld_hook::arguments::Arguments;
 use relvt_lld_hook::elf::Linked;
-use relvt_lld_hook::handover::Handover;
+use relvt_lld_hook::evidence::trace;
+use relvt_lld_hook::handover::{Handover, Job, Stage};
+use relvt_lld_hook::thin::plan_modules;
 use relvt_lld_hook::verify::verify;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 use std::{fs, io};
@@ -31,30 +35,72 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
         arguments.value_of(&["-o", "--output"]).map_or(Path::new("a.out"), Path::new).to_owned();
     let before = modified(&output);
 
-    let lld = installation::lld()?;
-    let mut command = Command::new(&lld);
-    let handover = Handover::offer(&options, &mut command)?;
-    arguments.0.push(
-        ["--load-pass-plugin=".as_ref(), installation::plugin()?.as_os_str()].into_iter().collect(),
-    );
-    let response = handover.directory().join("arguments");
-    fs::write(&response, arguments.to_response_file())?;
-    command.arg(["@".as_ref(), response.as_os_str()].into_iter().collect::<OsString>());
-    let status = command.status().with_context(|| format!("cannot run {}", lld.display()))?;
-    match status.code() {
-        Some(0) => {}
-        Some(code) => return Ok(ExitCode::from(u8::try_from(code).unwrap_or(1))),
-        None => bail!("{} ended with {status}", lld.display()),
+    let lld = Lld { program: installation::lld()?, plugin: installation::plugin()? };
+    let handover = Handover::new()?;
+    // A link that cannot be traced fails by itself, or is found unreadable by the plugin.
+    let last = arguments.last_of(&["-r", "--relocatable"]).is_none();
+    let trace = trace::run(&lld.program, &arguments).ok().filter(|_| last);
+    let (thin_objects, thin_tables) =
+        trace.map_or((false, false), |it| (it.thin_objects, it.thin_tables));
+    let mut stage = Stage::Whole;
+    if thin_objects && !thin_tables {
+        let directory = thin::plan_directory(&arguments, &output, &handover);
+        if let Some(failure) = thin::plan(&lld, &arguments, &options, &directory)? {
+            return Ok(failure);
+        }
+        // Last, so that they pull nothing out of an archive sooner than the objects would.
+        arguments.0.extend(["-b".into(), "default".into()]);
+        arguments.0.extend(plan_modules().map(|it| directory.join(it).into()));
+        stage = Stage::Planned { directory };
+    }
+    if thin_objects || thin_tables {
+        thin::drop_dead_sections(&mut arguments);
+    }
+    if let Some(failure) =
+        lld.run(&arguments, &Job { options: options.clone(), stage }, &handover)?
+    {
+        return Ok(failure);
     }
 
     let queried = arguments.last_of(&["--version", "--help"]).is_some();
     let written = modified(&output) != before || !output.is_file();
-    if handover.was_accepted() {
+    if handover.was_accepted() || thin_objects || thin_tables {
         check(&output, &arguments)?;
     } else if written && !queried && output.exists() {
         explain_idle_plugin(&options, &arguments)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+struct Lld {
+    program: PathBuf,
+    plugin: PathBuf,
+}
+
+impl Lld {
+    /// Returns the status of a run that failed.
+    fn run(
+        &self,
+        arguments: &Arguments,
+        job: &Job,
+        handover: &Handover,
+    ) -> Result<Option<ExitCode>> {
+        let with = |option: &str, path: &Path| {
+            [option.as_ref(), path.as_os_str()].into_iter().collect::<OsString>()
+        };
+        let response = handover.directory().join("arguments");
+        fs::write(&response, arguments.to_response_file())?;
+        let mut command = Command::new(&self.program);
+        command.args([with("@", &response), with("--load-pass-plugin=", &self.plugin)]);
+        handover.offer(job, &mut command)?;
+        let status =
+            command.status().with_context(|| format!("cannot run {}", self.program.display()))?;
+        match status.code() {
+            Some(0) => Ok(None),
+            Some(code) => Ok(Some(ExitCode::from(u8::try_from(code).unwrap_or(1)))),
+            None => bail!("{} ended with {status}", self.program.display()),
+        }
+    }
 }
 
 /// Leaves the file as it was, or absent.
@@ -85,8 +131,9 @@ fn refuse_other_formats(arguments: &Arguments) -> Result<()> {
 
 fn check(output: &Path, arguments: &Arguments) -> Result<()> {
     // Configure scripts link to /dev/null, and some options make lld write no ELF file.
-    let not_elf = ["--oformat", "--lto-emit-llvm", "--lto-emit-asm", "--thinlto-index-only"];
+    let not_elf = ["--oformat", "--lto-emit-llvm", "--lto-emit-asm"];
     if !output.is_file()
+        || thin::is_index_only(arguments)
         || arguments.last_of(&not_elf).is_some()
         || arguments.contains("=emit-llvm")
     {
@@ -107,7 +154,7 @@ fn check(output: &Path, arguments: &Arguments) -> Result<()> {
     Err(error.context(format!("{} failed verification, and was removed", output.display())))
 }
 
-/// lld never ran the plugin's link step, because no input was bitcode for full LTO.
+/// lld never ran the plugin's link step, because no input was marked bitcode.
 fn explain_idle_plugin(options: &Options, arguments: &Arguments) -> Result<()> {
     let thin = arguments.0.iter().any(|it| it == "-plugin-opt=thinlto");
     eprintln!(

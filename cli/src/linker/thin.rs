@@ -1,0 +1,121 @@
+//! Plans a ThinLTO link before it starts.
+
+use super::Lld;
+use anyhow::{Context, Result, ensure};
+use relvt_abi::options::Options;
+use relvt_lld_hook::arguments::Arguments;
+use relvt_lld_hook::evidence::trace;
+use relvt_lld_hook::handover::{Handover, Job, Stage};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Options that would stop a backend from starting here, or have the planning run write a file.
+const LEFT_OUT: [&str; 9] = [
+    "thinlto",
+    "cache-dir",
+    "obj-path",
+    "lto-obj-path",
+    "lto-emit",
+    "emit-llvm",
+    "emit-asm",
+    "save-temps",
+    "time-trace",
+];
+/// Those of them whose value can be the next argument.
+const WITH_VALUE: [&str; 5] = [
+    "--thinlto-cache-policy",
+    "--thinlto-distributor",
+    "--thinlto-distributor-arg",
+    "--thinlto-remote-compiler",
+    "--thinlto-remote-compiler-arg",
+];
+
+/// An option's name and value, whether it is given to lld directly or as `-plugin-opt=`.
+fn lto_option(argument: &OsStr) -> Option<&str> {
+    let option = argument.to_str()?.strip_prefix('-')?.trim_start_matches('-');
+    Some(option.strip_prefix("plugin-opt=").unwrap_or(option))
+}
+
+fn find<'a>(arguments: &'a Arguments, start: &str) -> Option<&'a str> {
+    arguments.0.iter().rev().find_map(|it| lto_option(it)?.strip_prefix(start))
+}
+
+pub fn is_index_only(arguments: &Arguments) -> bool {
+    find(arguments, "thinlto-index-only").is_some()
+}
+
+/// Backends elsewhere must find the plan's modules, so for them it goes beside the output.
+pub fn plan_directory(arguments: &Arguments, output: &Path, handover: &Handover) -> PathBuf {
+    match is_index_only(arguments) || find(arguments, "thinlto-distributor").is_some() {
+        true => [output.as_os_str(), ".relvt".as_ref()].into_iter().collect::<OsString>().into(),
+        false => handover.directory().to_owned(),
+    }
+}
+
+/// Returns the status of a run that failed.
+pub fn plan(
+    lld: &Lld,
+    arguments: &Arguments,
+    options: &Options,
+    directory: &Path,
+) -> Result<Option<ExitCode>> {
+    std::fs::create_dir_all(directory)
+        .with_context(|| format!("cannot make {}", directory.display()))?;
+    // Such inputs hold only a summary. Their facts are in the whole objects.
+    let suffixes =
+        find(arguments, "thinlto-object-suffix-replace=").and_then(|it| it.split_once(';'));
+    let whole = |it: OsString| match suffixes
+        .and_then(|(old, new)| Some((it.as_bytes().strip_suffix(old.as_bytes())?, new)))
+    {
+        Some((stem, new)) => [OsStr::from_bytes(stem), new.as_ref()].into_iter().collect(),
+        None => it,
+    };
+    let mut kept = Vec::new();
+    let mut given = trace::quiet(arguments).into_iter();
+    while let Some(argument) = given.next() {
+        if WITH_VALUE.iter().any(|it| argument == *it) {
+            given.next();
+        } else if !lto_option(&argument)
+            .is_some_and(|it| LEFT_OUT.iter().any(|start| it.starts_with(start)))
+        {
+            kept.push(whole(argument));
+        }
+    }
+
+    let handover = Handover::new()?;
+    // The plugin ends lld as the first backend starts, so that one needs no imports.
+    let own = [
+        "--save-temps=resolution",
+        "--lto-O1",
+        "--thinlto-jobs=1",
+        "--no-warnings",
+        "-mllvm",
+        "-import-instr-limit=0",
+        "-o",
+    ];
+    kept.extend(
+        own.map(OsString::from).into_iter().chain([handover.directory().join("out").into()]),
+    );
+    let resolutions = handover.directory().join("out.resolution.txt");
+    let job = Job {
+        options: options.clone(),
+        stage: Stage::Plan { resolutions, directory: directory.to_owned() },
+    };
+    let failure = lld.run(&Arguments(kept), &job, &handover)?;
+    ensure!(
+        failure.is_some() || handover.was_accepted(),
+        "lld ran no ThinLTO backend, so nothing could be planned"
+    );
+    Ok(failure)
+}
+
+/// ThinLTO keeps a function as long as any copy of a table has it, so only the linker can drop those
+/// of dead slots. A linker script may rely on sections that nothing refers to.
+pub fn drop_dead_sections(arguments: &mut Arguments) {
+    let chosen = arguments.last_of(&["--gc-sections", "--no-gc-sections", "--script"]).is_some();
+    if !chosen && !arguments.0.iter().any(|it| it.as_bytes().starts_with(b"-T")) {
+        arguments.0.extend(["--gc-sections", "-z", "nostart-stop-gc"].map(OsString::from));
+    }
+}

@@ -1,0 +1,56 @@
+//! What `ld.relvt` and the plugin agree on for a ThinLTO link: the plan's files, and lld's record of
+//! how it resolved each symbol.
+
+use relvt_abi::fragment::{Resolution, Resolutions};
+
+/// The reads are split by class, so that a change reaches few of the modules that import them. The
+/// names are fixed, so that a build system can list them in advance.
+pub const READ_MODULES: usize = 16;
+pub const TABLES_MODULE: &str = "tables.o";
+
+/// Every read in one file, for the code that the link has for full LTO.
+pub const ALL_READS: &str = "reads.bc";
+
+/// Starts a line of `.comment`. A module's name and its digest follow.
+pub const PLAN_STAMP: &str = "relvt plan: ";
+
+pub fn read_module(index: usize) -> String {
+    format!("reads{index}.o")
+}
+
+pub fn plan_modules() -> impl Iterator<Item = String> {
+    (0..READ_MODULES).map(read_module).chain([TABLES_MODULE.to_owned()])
+}
+
+/// Parses what `--save-temps=resolution` writes: a line `-r=FILE,SYMBOL,FLAGS` for each symbol of
+/// each bitcode file, after a line with the file's name.
+pub fn parse_resolutions(text: &str) -> Resolutions {
+    let mut all = Resolutions::default();
+    let mut prefix = String::new();
+    for line in text.lines() {
+        let Some((symbol, flags)) = line
+            .strip_prefix(&prefix)
+            .and_then(|it| it.rsplit_once(','))
+            .filter(|_| !prefix.is_empty())
+        else {
+            prefix = format!("-r={line},");
+            continue;
+        };
+        let known: &mut Resolution = all.entry(symbol.to_owned()).or_default();
+        known.in_bitcode |= flags.contains('p');
+        known.binds_locally |= flags.contains('l');
+        known.seen_outside |= flags.contains(['x', 'r']);
+        known.redefined |= flags.contains('r');
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_symbol_has_the_flags_of_all_its_files() {
+        let all = super::parse_resolutions("a,b.o\n-r=a,b.o,f,l\n-r=a,b.o,g,x\nc.o\n-r=c.o,f,pl\n");
+        let flags = |name: &str| (all[name].in_bitcode, all[name].seen_outside);
+        assert_eq!((all.len(), flags("f"), flags("g")), (2, (true, false), (false, true)));
+    }
+}

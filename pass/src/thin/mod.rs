@@ -1,0 +1,136 @@
+//! Decides a ThinLTO link from its objects' fragments, and writes the plan as bitcode modules.
+//!
+//! `ld.relvt` starts lld once for this alone, so that symbols resolve as they will in the real link.
+//! That link then gets the modules as inputs. LLVM's own import inlines the reads, keys its cache on
+//! them and lists them for distributed backends, none of which needs the plugin.
+
+mod modules;
+
+use crate::diagnostics::warn;
+use crate::llvm::{self, Module};
+use crate::lower::Baseline;
+use crate::{export, link};
+use anyhow::{Context, Result, anyhow, ensure};
+use relvt_abi::evidence::{Evidence, InputKind};
+use relvt_abi::fragment::{self, Fragment, Resolutions};
+use relvt_abi::marker::{THIN_OBJECT, VttPiece, stamp};
+use relvt_abi::options::Options;
+use relvt_abi::plan::{Plan, plan};
+use relvt_abi::program::{Doubt, Program};
+use relvt_abi::prove::{Proof, prove};
+use relvt_abi::report::Outcome;
+use relvt_abi::verdict::Reason;
+use relvt_lld_hook::thin::parse_resolutions;
+use std::cell::RefCell;
+use std::fs;
+use std::path::Path;
+
+/// Any module of the link, which says what the target is.
+#[derive(Clone, Copy)]
+pub enum Host<'m> {
+    /// The merged objects for full LTO.
+    Full(Module<'m>),
+    /// A thin object, where the link has no others.
+    Thin(Module<'m>),
+}
+
+pub fn write_plan(
+    host: Host,
+    mut options: Options,
+    resolutions: &Path,
+    directory: &Path,
+) -> Result<()> {
+    let text =
+        fs::read(resolutions).with_context(|| format!("cannot read {}", resolutions.display()))?;
+    let mut resolutions = parse_resolutions(&String::from_utf8_lossy(&text));
+    let (mut fragments, evidence) = gather(&mut resolutions)?;
+    if let Host::Full(module) = host {
+        fragments.insert(0, export::describe(module));
+    }
+    if options.audit {
+        warn(
+            "all classes keep standard vtables: --relvt-audit needs full LTO\n>>> compile with -flto=full to audit",
+        );
+        options.limit = Some(0);
+    }
+
+    let baseline = Baseline::common_to(fragments.iter().filter_map(|it| it.features.as_deref()));
+    let vtts = fragments.iter_mut().flat_map(|it| std::mem::take(&mut it.vtts)).collect();
+    let mut program =
+        fragment::merge(fragments.into_iter().map(|it| it.program).collect(), &resolutions);
+    let (proof, plan) = decide(&mut program, &evidence, &options);
+    link::tell(&program, &evidence, &proof, &options);
+
+    let pieces = resolutions.keys().filter_map(|it| VttPiece::parse(it)).collect();
+    let (Host::Full(module) | Host::Thin(module)) = host;
+    let writer = modules::Writer::new(module, &program, &proof, &plan, baseline, vtts, pieces);
+    writer.write(directory, matches!(host, Host::Full(_)))?;
+
+    let Some(report) = &options.report else { return Ok(()) };
+    let survivors = program.symbols.indices().filter(|&it| plan.live.symbols[it]).collect();
+    let outcome =
+        Outcome { survivors, relative_vtts: writer.relative_vtts(), ..Outcome::default() };
+    link::write_report(report, &program, &evidence, &proof, &plan, &outcome)
+}
+
+/// Also notes which symbols the bitcode that is not marked uses.
+fn gather(resolutions: &mut Resolutions) -> Result<(Vec<Fragment>, Evidence)> {
+    let (fragments, used) = (RefCell::new(Vec::new()), RefCell::new(Vec::new()));
+    let evidence = link::gather_evidence(&|data| {
+        let mut file = llvm::read_bitcode(data)?;
+        used.borrow_mut().append(&mut file.used);
+        // An archive can have another member of the same name, which lld did not load.
+        if file.symbols.iter().any(|it| it.name == THIN_OBJECT)
+            && resolutions.contains_key(&stamp(&file.source))
+        {
+            fragments.borrow_mut().push(read_fragment(data)?);
+            file.thin = false;
+        }
+        Ok(file)
+    })?;
+    // With a fragment missing, nothing is known of that file's reads, whatever the user trusts.
+    if let Some(input) = evidence
+        .inputs
+        .iter()
+        .find(|it| matches!(&it.kind, InputKind::Unreadable(why) if why.contains(NO_FRAGMENT)))
+    {
+        return Err(anyhow!("{} {NO_FRAGMENT}\n>>> compile it again with this relvt", input.name));
+    }
+    let foreign = evidence
+        .inputs
+        .iter()
+        .filter(|it| it.kind != InputKind::SharedLibrary)
+        .flat_map(|it| &it.symbols);
+    for name in foreign.map(|it| &it.name).chain(&*used.borrow()) {
+        if let Some(resolution) = resolutions.get_mut(name) {
+            resolution.seen_outside = true;
+        }
+    }
+    Ok((fragments.into_inner(), evidence))
+}
+
+const NO_FRAGMENT: &str = "has no facts that this relvt can read";
+
+fn read_fragment(bitcode: &[u8]) -> Result<Fragment> {
+    let json = llvm::read_constant(bitcode, fragment::SYMBOL).context(NO_FRAGMENT)?;
+    let found: Fragment =
+        serde_json::from_slice(json.strip_suffix(&[0]).unwrap_or_default()).context(NO_FRAGMENT)?;
+    ensure!(found.format == fragment::FORMAT, NO_FRAGMENT);
+    Ok(found)
+}
+
+/// A packed table can be too large for the room between its address points. That keeps it standard.
+fn decide(program: &mut Program, evidence: &Evidence, options: &Options) -> (Proof, Plan) {
+    loop {
+        let proof = prove(program, evidence, options, &llvm::demangle);
+        let plan = plan(program, &proof, options.layout);
+        let misfits = plan.misfits(program);
+        if misfits.is_empty() {
+            return (proof, plan);
+        }
+        for table in misfits.into_iter().map(|it| &program.tables[it]) {
+            let (class, symbol) = (Some(table.class), table.symbol);
+            program.doubts.push(Doubt { class, reason: Reason::NotUnderstood, symbol });
+        }
+    }
+}

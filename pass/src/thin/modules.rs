@@ -1,0 +1,245 @@
+//! Writes the modules of a plan: one with the converted tables, and several that define the markers.
+//!
+//! No backend imports the tables, and the markers name only what they need. So a change of one
+//! decision recompiles only the modules that import it.
+
+use crate::llvm::{Builder, Linkage, Module, Value};
+use crate::lower::{
+    Baseline, Blocks, Image, Reader, Shim, TABLES_END, TABLES_START, outlines, shapes_code, vtts,
+};
+use crate::standard;
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use relvt_abi::fragment::Vtt;
+use relvt_abi::marker::{THIN_TABLES, VttPiece, digest};
+use relvt_abi::options::Layout;
+use relvt_abi::plan::{BlockId, Place, Plan};
+use relvt_abi::program::{self, Program, SymbolId};
+use relvt_abi::prove::Proof;
+use relvt_lld_hook::thin::{ALL_READS, PLAN_STAMP, READ_MODULES, TABLES_MODULE, read_module};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::Path;
+
+/// ThinLTO copies this list into each module that imports, and it ends up in `.comment`.
+const COMMENTS: &str = "llvm.ident";
+
+pub struct Writer<'a, 'm> {
+    host: Module<'m>,
+    program: &'a Program,
+    proof: &'a Proof,
+    plan: &'a Plan,
+    baseline: Baseline,
+    /// Only those of converted hierarchies.
+    vtts: FxHashMap<String, Vtt>,
+    pieces: Vec<VttPiece>,
+}
+
+impl<'a, 'm> Writer<'a, 'm> {
+    pub fn new(
+        host: Module<'m>,
+        program: &'a Program,
+        proof: &'a Proof,
+        plan: &'a Plan,
+        baseline: Baseline,
+        mut vtts: FxHashMap<String, Vtt>,
+        mut pieces: Vec<VttPiece>,
+    ) -> Self {
+        let tables = program
+            .tables
+            .iter()
+            .filter(|it| proof.converts(it.class) && plan.layout == Layout::Packed);
+        let tables: FxHashSet<&str> =
+            tables.map(|it| program.symbols[it.symbol].name.as_str()).collect();
+        vtts.retain(|_, entries| entries.iter().all(|(table, _)| tables.contains(table.as_str())));
+        pieces.sort_by_cached_key(VttPiece::symbol);
+        Self { host, program, proof, plan, baseline, vtts, pieces }
+    }
+
+    pub fn relative_vtts(&self) -> FxHashSet<SymbolId> {
+        let symbols = self.program.symbols.iter_enumerated();
+        symbols
+            .filter(|(id, it)| self.plan.live.symbols[*id] && self.vtts.contains_key(&it.name))
+            .map(|it| it.0)
+            .collect()
+    }
+
+    pub fn write(&self, directory: &Path, for_full_lto: bool) -> Result<()> {
+        let mut stamps = Vec::new();
+        for index in 0..READ_MODULES {
+            let name = read_module(index);
+            self.save(directory, &name, |module| {
+                self.reads(module, |it| it == index);
+                let stamp =
+                    format!("{PLAN_STAMP}{name} {:016x}", digest([&*module.to_thin_bitcode()]));
+                stamps.push(stamp.clone());
+                vec![stamp]
+            })?;
+        }
+        if for_full_lto {
+            self.save(directory, ALL_READS, |module| {
+                self.reads(module, |_| true);
+                stamps.clone()
+            })?;
+        }
+        self.save(directory, TABLES_MODULE, |module| {
+            self.tables(module);
+            stamps
+        })
+    }
+
+    /// `fill` returns the module's stamps. A file that is right already keeps its time.
+    fn save(
+        &self,
+        directory: &Path,
+        name: &str,
+        fill: impl FnOnce(Module<'m>) -> Vec<String>,
+    ) -> Result<()> {
+        let bitcode = self.host.with_sibling(&format!("relvt-{name}"), |module| {
+            module.set_flags(self.host.flags_where(shapes_code));
+            for stamp in fill(module) {
+                module.add_named_metadata(COMMENTS, &[stamp]);
+            }
+            module
+                .functions()
+                .filter(|it| !it.is_declaration())
+                .for_each(|it| self.baseline.apply(it));
+            module.to_thin_bitcode()
+        });
+        let path = directory.join(name);
+        if std::fs::read(&path).is_ok_and(|old| old == bitcode) {
+            return Ok(());
+        }
+        std::fs::write(&path, bitcode).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Every symbol of a converted table is defined, since dead code may still refer to it.
+    fn tables(&self, module: Module<'m>) {
+        let Self { program, plan, .. } = self;
+        Blocks::write(module, program, plan, &|id| self.declare(module, id));
+        let image = Image::join(module, &outlines(program, plan));
+        let flag = module.add_constant(THIN_TABLES, module.int(8).zero(), module.pointer_size());
+        flag.share(Linkage::External);
+        module.keep(&[flag].into_iter().chain(image.as_ref().map(|it| it.global)).collect_vec());
+        let define = |name: &str, bytes, address| {
+            module.add_alias(name, module.int(8).array(bytes), address).share(Linkage::External);
+        };
+        let bounds = image.as_ref().map_or([flag; 2], Image::bounds);
+        [TABLES_START, TABLES_END]
+            .into_iter()
+            .zip(bounds)
+            .for_each(|(name, it)| define(name, 0, it));
+
+        for table in program.tables.iter().filter(|it| self.proof.converts(it.class)) {
+            if plan.places[table.parts[0]].is_none() {
+                define(&program.symbols[table.symbol].name, 0, flag);
+            }
+        }
+        let Some(image) = image else { return };
+        let signed = |it: usize| i64::try_from(it).expect("it is in memory");
+        for (id, block) in plan.blocks.iter_enumerated() {
+            define(&self.block_symbol(id), 0, image.address(id, 0));
+            for (table, words) in &block.tables {
+                let first = plan.places[program.tables[*table].parts[0]].expect("it is in a block");
+                let (point, before) = (first.offset as usize, program.standard_points(*table)[0]);
+                let start = image.address(id, signed(point) - signed(before));
+                define(
+                    &program.symbols[program.tables[*table].symbol].name,
+                    4 * words.end + before - point,
+                    start,
+                );
+            }
+        }
+    }
+
+    fn reads(&self, module: Module<'m>, wanted: impl Fn(usize) -> bool) {
+        let Self { program, plan, .. } = self;
+        let shim = Shim::new(module);
+        let address = |place: Place| {
+            let ty = module.int(32).array(plan.blocks[place.block].words.len());
+            module
+                .address(module.declare_variable(&self.block_symbol(place.block), ty), place.offset)
+        };
+        let symbols = |id| self.declare(module, id);
+        let reader = Reader {
+            module,
+            symbols: &symbols,
+            address: &address,
+            shim: &shim,
+            has_records: plan.has_records(),
+            audit: None,
+        };
+
+        let reads = program
+            .reads
+            .iter()
+            .zip(&plan.reads)
+            .map(|it| (&program.symbols[it.0.symbol].name, it));
+        for (name, (read, lowering)) in reads.sorted_by_key(|it| it.0) {
+            if wanted(shard(read.marker.class().map_or("", |it| &program.classes[it].name.0))) {
+                let write = reader.prepare(&read.marker, lowering);
+                let marker =
+                    define_marker(module, name, standard::function_type(module, &read.marker));
+                let builder = Builder::body(marker);
+                builder.ret(write(&builder, marker.parameters()));
+            }
+        }
+        for piece in self.pieces.iter().filter(|it| wanted(shard(&it.vtt))) {
+            let marker =
+                define_marker(module, &piece.symbol(), module.ptr().function(&[module.ptr(); 2]));
+            let (builder, arguments) = (Builder::body(marker), marker.parameters());
+            match self.vtts.get(&piece.vtt).filter(|it| piece.first + piece.count <= it.len()) {
+                Some(entries) => {
+                    let entries = entries.iter().map(|(table, at)| {
+                        module.address(module.declare_variable(table, module.int(8).array(0)), *at)
+                    });
+                    let name = format!("relvt.relative.{}", piece.vtt);
+                    let stored = module
+                        .variable(&name)
+                        .unwrap_or_else(|| vtts::store(module, &name, &entries.collect_vec()));
+                    let count = module.intptr().constant(piece.count);
+                    builder.call(
+                        shim.function(vtts::EXPAND),
+                        &[arguments[0], module.address(stored, 4 * piece.first), count],
+                    );
+                    builder.ret(arguments[0]);
+                }
+                None => builder.ret(arguments[1]),
+            }
+        }
+    }
+
+    /// Named after a table, so that it stays the same while other blocks come and go.
+    fn block_symbol(&self, block: BlockId) -> String {
+        let first = &self.program.tables[self.plan.blocks[block].tables[0].0];
+        format!("relvt.block.{}", self.program.symbols[first.symbol].name)
+    }
+
+    fn declare(&self, module: Module<'m>, id: SymbolId) -> Value<'m> {
+        let symbol = &self.program.symbols[id];
+        let global = match symbol.data_bytes {
+            0 => module.declare(&symbol.name, module.void().function(&[])),
+            _ => module.declare_variable(&symbol.name, module.int(8).array(0)),
+        };
+        match symbol.linkage {
+            _ if symbol.is_trap() => {}
+            program::Linkage::Local | program::Linkage::Hidden => global.share(Linkage::External),
+            program::Linkage::Exported | program::Linkage::Outside => global.protect(),
+        }
+        global
+    }
+}
+
+fn define_marker<'m>(module: Module<'m>, name: &str, ty: crate::llvm::Type<'m>) -> Value<'m> {
+    let marker = module.add_function(name, ty);
+    marker.share(Linkage::External);
+    marker.add_attributes(&["alwaysinline", "nounwind"]);
+    marker
+}
+
+/// The names of internal classes change with more edits, so they have half the modules to themselves.
+fn shard(class: &str) -> usize {
+    let half = READ_MODULES / 2;
+    let internal = class.contains('@') || class.contains(".llvm.");
+    usize::from(digest([class.as_bytes()]).to_be_bytes()[0]) % half
+        + if internal { half } else { 0 }
+}
