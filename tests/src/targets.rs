@@ -1,4 +1,4 @@
-//! The processors and hardening options that relvt supports, besides plain x86-64.
+//! The processors and modes that relvt supports, besides plain x86-64 with full LTO.
 
 pub struct Target {
     pub flags: &'static str,
@@ -11,7 +11,10 @@ const ARM: &str = "qemu-arm -L /usr/arm-linux-gnueabihf";
 /// Without the path, it mixes the host's libraries with the sysroot's, and threads hang.
 const I686: &str = "qemu-i386 -L /usr/i686-linux-gnu -E LD_LIBRARY_PATH=/usr/i686-linux-gnu/lib";
 
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 12] = [
+    Target { flags: "-flto=thin", emulator: "" },
+    Target { flags: "-flto=thin --target=aarch64-linux-gnu", emulator: AARCH64 },
+    Target { flags: "-flto=thin --target=arm-linux-gnueabihf -mthumb", emulator: ARM },
     Target { flags: "-fcf-protection -mretpoline", emulator: "" },
     Target { flags: "-mcmodel=medium", emulator: "" },
     Target { flags: "-mcmodel=large", emulator: "" },

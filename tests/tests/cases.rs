@@ -25,9 +25,12 @@ const ON_EVERY_TARGET: [&str; 9] = [
 fn main() {
     let mut trials: Vec<Trial> = files("cpp").into_iter().map(trial).collect();
     for target in &TARGETS {
-        // Stock Clang's own program cannot catch an exception under the large code model.
-        let possible =
-            |case: &&str| !(target.flags == "-mcmodel=large" && case.ends_with("unwinding"));
+        let possible = |case: &&str| match case.split_once('/') {
+            // Stock Clang's own program cannot catch an exception under the large code model.
+            Some((_, "stub_and_unwinding")) => target.flags != "-mcmodel=large",
+            Some(("audit", _)) => !target.flags.contains("-flto=thin"),
+            _ => true,
+        };
         trials.extend(ON_EVERY_TARGET.into_iter().filter(possible).map(|it| trial_on(target, it)));
     }
     trials.push(test("every_reason_has_a_case", every_reason_has_a_case));

@@ -47,6 +47,10 @@ public:
 
   void Initialize(ASTContext &) override {
     CodeGenOptions &options = compiler.getCodeGenOpts();
+    unsupported = unsupportedOption(compiler);
+    // The driver splits a unit for the sake of type tests, and marking leaves none.
+    if (options.PrepareForThinLTO && options.WholeProgramVTables && !unsupported)
+      options.EnableSplitLTOUnit = false;
     if (!options.PrepareForLTO || options.UnifiedLTO ||
         (options.PrepareForThinLTO && options.EnableSplitLTOUnit) ||
         compiler.getLangOpts().isTargetDevice())
@@ -59,7 +63,6 @@ public:
       return;
     }
     generator = findCodeGenerator(compiler.getASTConsumer());
-    unsupported = unsupportedOption(compiler);
     // Type tests name the class of each virtual call. Asking for them here, not in the driver,
     // means that no compilation has them unless the marking pass is there to take them out.
     if (generator && !unsupported)

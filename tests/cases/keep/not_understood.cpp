@@ -1,7 +1,11 @@
-// One file is linked twice, and its two internal classes get one name.
+// One file is compiled twice with the same options, and its two internal classes get one name.
 int main() { puts("main"); }
 
-//--- lto twice.cpp -DMETHOD=first
+//--- header method.h
+#define METHOD first
+
+//--- lto twice.cpp
+#include "method.h"
 namespace {
 struct Local {
   virtual int first() { return 1; }
@@ -10,4 +14,7 @@ struct Local {
 int printed = SHOW(hide(new Local)->METHOD());
 } // namespace
 
-//--- lto twice.cpp -DMETHOD=second
+//--- header method.h
+#define METHOD second
+
+//--- lto twice.cpp

@@ -76,16 +76,10 @@ fn a_missing_plugin() {
 }
 
 #[test]
-fn thin_lto() {
-    assert_only_warns(&format!("{BUILD} -flto=thin"), &warning(THIN_LTO));
-}
-
-#[test]
-fn thin_lto_objects_in_a_full_lto_link() {
-    assert_only_warns(
-        "relvt c++ -flto=thin -c main.cpp measure.cpp; relvt c++ main.o measure.o -o shapes",
-        &warning(NOTHING_MARKED),
-    );
+fn thin_lto_with_split_or_unified_units() {
+    for option in ["-fsplit-lto-unit", "-funified-lto"] {
+        assert_only_warns(&format!("{BUILD} -flto=thin {option}"), &warning(THIN_LTO));
+    }
 }
 
 #[test]

@@ -85,7 +85,8 @@ fn symbol_size(sandbox: &Sandbox, name: &str) -> u64 {
 
 #[test]
 fn estimates_hold_in_the_linked_file_on_every_target() {
-    for Target { flags, emulator } in TARGETS {
+    // Code for ThinLTO has no stubs.
+    for Target { flags, emulator } in TARGETS.iter().filter(|it| !it.flags.contains("thin")) {
         let near = |what: &str, actual: u64, estimate: u64, slop: u64| {
             assert!(actual.abs_diff(estimate) <= slop, "{flags}: {what}: {actual}, not {estimate}");
         };

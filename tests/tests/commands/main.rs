@@ -10,4 +10,5 @@ mod link_options;
 mod programs;
 mod report;
 mod size;
+mod thin;
 mod verify;

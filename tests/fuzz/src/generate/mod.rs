@@ -45,9 +45,10 @@ pub fn program(seed: u64) -> Program {
 
     let options = Options { placements: &placements, hierarchies: &hierarchies };
     let common = options.language_flags(dice);
+    let thin = dice.weighted(&[(2, 0), (2, 50), (1, 100)]);
     let sources =
         texts.into_iter().zip(&placements).enumerate().map(|(file, (text, &placement))| {
-            let flags = options::source_flags(dice, &common, placement);
+            let flags = options::source_flags(dice, &common, placement, thin);
             Source { stem: stem(file), text, placement, flags }
         });
     Program { headers, sources: sources.collect(), links: options.links(dice) }

@@ -10,9 +10,16 @@ pub struct Options<'a> {
     pub hierarchies: &'a [Hierarchy],
 }
 
-pub fn source_flags(dice: &mut Dice, common: &[&str], placement: Placement) -> Vec<String> {
+/// `thin` is the chance, in per cent, that a file of bitcode is for ThinLTO.
+pub fn source_flags(
+    dice: &mut Dice,
+    common: &[&str],
+    placement: Placement,
+    thin: u32,
+) -> Vec<String> {
+    let thin = (placement.lto_flag().is_some() && dice.percent(thin)).then_some("-flto=thin");
     let pic = (placement.output() != Output::Executable).then_some("-fPIC");
-    common.iter().copied().chain([level(dice)]).chain(pic).map(String::from).collect()
+    common.iter().copied().chain([level(dice)]).chain(pic).chain(thin).map(String::from).collect()
 }
 
 fn level(dice: &mut Dice) -> &'static str {
