@@ -6,6 +6,8 @@ const REPORT: &str = include_str!("../../fixtures/report-1.json");
 const OBJECT: &str = include_str!("../../fixtures/marked-1.ll");
 const THIN_OBJECT: &str = include_str!("../../fixtures/thin-1.ll");
 const LINK: &str = "llvm-as-22 marked.ll; relvt c++ marked.bc -Wl,--relvt-report=report.json";
+const THIN_LINK: &str = "opt-22 --module-summary --module-hash marked.ll -o marked.o
+    relvt c++ marked.o -Wl,--relvt-report=report.json";
 const OUTPUT: &str = "4 4 1 1 6Square\n";
 
 #[test]
@@ -46,8 +48,7 @@ fn an_object_of_a_later_format_keeps_the_standard_layout() {
 #[test]
 fn a_thin_object_of_format_1_converts() {
     let sandbox = Sandbox::with(&[("marked.ll", THIN_OBJECT)]);
-    let link = LINK.replace("llvm-as-22 marked.ll", "opt-22 --module-summary --module-hash marked.ll -o marked.bc");
-    assert_eq!(sandbox.ok(&format!("{link}; ./a.out")), OUTPUT);
+    assert_eq!(sandbox.ok(&format!("{THIN_LINK}; ./a.out")), OUTPUT);
     assert_eq!(show::verdicts(&sandbox, "report.json"), "converted: Shape, Square\n");
 }
 
@@ -55,6 +56,5 @@ fn a_thin_object_of_format_1_converts() {
 fn a_thin_object_of_a_later_format_fails_the_link() {
     let later = THIN_OBJECT.replacen(r"{\22format\22:1", r"{\22format\22:9", 1);
     let sandbox = Sandbox::with(&[("marked.ll", &later)]);
-    let link = "opt-22 --module-summary --module-hash marked.ll -o marked.bc; relvt c++ marked.bc";
-    assert!(sandbox.fails(link).contains("marked.bc has no facts that this relvt can read"));
+    assert!(sandbox.fails(THIN_LINK).contains("marked.o has no facts that this relvt can read"));
 }
