@@ -16,6 +16,9 @@ pub const FORMAT: u32 = 1;
 /// The constant that holds an object's fragment, as JSON.
 pub const SYMBOL: &str = "relvt.fragment";
 
+/// Starts the name of a symbol that each object defines. The digest of its fragment follows.
+pub const TAG: &str = "relvt.fragment.";
+
 /// The address points that a VTT lists: each a table's symbol and a byte offset.
 pub type Vtt = Vec<(String, i64)>;
 
@@ -33,6 +36,8 @@ pub struct Fragment {
 /// What lld made of a symbol that some bitcode file defines or uses.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Resolution {
+    /// The digest of the fragment whose definition counts.
+    pub fragment: Option<u64>,
     /// The definition that counts is in bitcode.
     pub in_bitcode: bool,
     pub binds_locally: bool,
@@ -44,17 +49,19 @@ pub struct Resolution {
 
 pub type Resolutions = FxHashMap<String, Resolution>;
 
-/// Joins the programs of a link's fragments, without what nothing refers to.
+/// Joins the programs of a link's fragments, without what nothing refers to. Each comes with its
+/// digest, except that of the code for full LTO.
 ///
 /// A symbol refers to all that any copy of it does, because each backend may inline its own copy.
-pub fn merge(mut pieces: Vec<Program>, resolutions: &Resolutions) -> Program {
+pub fn merge(pieces: Vec<(Option<u64>, Program)>, resolutions: &Resolutions) -> Program {
+    let (digests, mut pieces): (Vec<_>, Vec<_>) = pieces.into_iter().unzip();
     let (symbols, ids) = merge_symbols(&mut pieces, resolutions);
     let (symbols, kept) = without_dead(symbols);
     let mut whole = Program::new(pieces.first().map_or(8, |it| it.pointer_size));
     (whole.fixed_points, whole.symbols) = (true, symbols);
 
     let (mut tables, mut reads) = (FxHashSet::default(), FxHashMap::default());
-    for (piece, ids) in pieces.into_iter().zip(ids) {
+    for (piece, ids, digest) in itertools::izip!(pieces, ids, digests) {
         let symbol = |id: SymbolId| kept[ids[id]];
         let classes: IndexVec<ClassId, ClassId> =
             piece.classes.iter().map(|it| whole.add_class(&it.name)).collect();
@@ -67,10 +74,12 @@ pub fn merge(mut pieces: Vec<Program>, resolutions: &Resolutions) -> Program {
                 .extend(definition.units.iter().map(|&it| it + first_unit));
         }
         for table in &piece.tables {
-            let defined = |it: &SymbolId| whole.symbols[*it].linkage != Linkage::Outside;
             let Some(id) = symbol(table.symbol) else { continue };
             let class = classes[table.class];
-            if !defined(&id) {
+            // Copies can differ, as when only some files have RTTI.
+            let Symbol { name, linkage, .. } = &whole.symbols[id];
+            let prevails = resolutions.get(name).is_none_or(|it| it.fragment == digest);
+            if *linkage == Linkage::Outside || !prevails {
                 whole.doubts.push(Doubt {
                     class: Some(class),
                     reason: Reason::VtableOutside,
@@ -182,7 +191,8 @@ fn merge_symbols(
         found.in_bitcode |= Marker::parse(&name).is_some();
         symbol.refers_to = symbol.refers_to.iter().copied().sorted_unstable().dedup().collect();
         symbol.binds_locally = found.binds_locally;
-        symbol.root |= found.seen_outside && found.in_bitcode;
+        // Instrumentation adds calls of such names after the fragment is written.
+        symbol.root |= (found.seen_outside || name.starts_with("__")) && found.in_bitcode;
         if !found.in_bitcode || found.redefined {
             symbol.linkage = Linkage::Outside;
         } else if !found.seen_outside && symbol.linkage != Linkage::Outside {

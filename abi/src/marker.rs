@@ -8,6 +8,7 @@ use crate::facts::{ClassName, Slot};
 use serde::{Deserialize, Serialize};
 
 pub const PREFIX: &str = "relvt.";
+pub const STAMP_PREFIX: &str = "relvt.unit.";
 pub const CAST_PREFIX: &str = "relvt.cast.";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,6 +33,13 @@ impl Marker {
             Self::TypeInfo => format!("{PREFIX}rtti"),
             Self::Top => format!("{PREFIX}top"),
             Self::Cast { from, to } => format!("{CAST_PREFIX}{}.{}", escape(from), escape(to)),
+        }
+    }
+
+    pub fn class_name(&self) -> Option<&ClassName> {
+        match self {
+            Self::Slot(class, _) | Self::Cast { from: class, .. } => Some(class),
+            Self::Member | Self::TypeInfo | Self::Top => None,
         }
     }
 
@@ -109,7 +117,7 @@ fn unescape(word: &str) -> ClassName {
 /// The symbol that shows, in a bitcode file's symbol table, that all of its code was marked. It
 /// names the source file, because a file merged from several has a new source name and so loses it.
 pub fn stamp(source: &str) -> String {
-    format!("{PREFIX}unit.{:016x}", digest([source.as_bytes()]))
+    format!("{STAMP_PREFIX}{:016x}", digest([source.as_bytes()]))
 }
 
 /// FNV-1a, which unlike the standard library's hash is the same in every release.

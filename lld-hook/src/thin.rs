@@ -1,7 +1,8 @@
 //! What `ld.relvt` and the plugin agree on for a ThinLTO link: the plan's files, and lld's record of
 //! how it resolved each symbol.
 
-use relvt_abi::fragment::{Resolution, Resolutions};
+use itertools::Itertools;
+use relvt_abi::fragment::{Resolution, Resolutions, TAG};
 
 /// The reads are split by class, so that a change reaches few of the modules that import them. The
 /// names are fixed, so that a build system can list them in advance.
@@ -26,21 +27,21 @@ pub fn plan_modules() -> impl Iterator<Item = String> {
 /// each bitcode file, after a line with the file's name.
 pub fn parse_resolutions(text: &str) -> Resolutions {
     let mut all = Resolutions::default();
-    let mut prefix = String::new();
-    for line in text.lines() {
-        let Some((symbol, flags)) = line
-            .strip_prefix(&prefix)
-            .and_then(|it| it.rsplit_once(','))
-            .filter(|_| !prefix.is_empty())
-        else {
-            prefix = format!("-r={line},");
-            continue;
-        };
-        let known: &mut Resolution = all.entry(symbol.to_owned()).or_default();
-        known.in_bitcode |= flags.contains('p');
-        known.binds_locally |= flags.contains('l');
-        known.seen_outside |= flags.contains(['x', 'r']);
-        known.redefined |= flags.contains('r');
+    let mut lines = text.lines();
+    while let Some(file) = lines.next() {
+        let prefix = format!("-r={file},");
+        let own = lines.take_while_ref(|line| line.starts_with(&prefix));
+        let symbols = own.filter_map(|line| line[prefix.len()..].rsplit_once(',')).collect_vec();
+        let fragment = symbols.iter().find_map(|it| it.0.strip_prefix(TAG)?.parse().ok());
+        for (symbol, flags) in symbols {
+            let known: &mut Resolution = all.entry(symbol.to_owned()).or_default();
+            if flags.contains('p') {
+                (known.in_bitcode, known.fragment) = (true, fragment);
+            }
+            known.binds_locally |= flags.contains('l');
+            known.seen_outside |= flags.contains(['x', 'r']);
+            known.redefined |= flags.contains('r');
+        }
     }
     all
 }

@@ -9,7 +9,7 @@ use relvt_abi::report::Report;
 use relvt_abi::warnings;
 use relvt_lld_hook::arguments::Arguments;
 use relvt_lld_hook::elf::Linked;
-use relvt_lld_hook::evidence::trace;
+use relvt_lld_hook::evidence::trace::{self, Trace};
 use relvt_lld_hook::handover::{Handover, Job, Stage};
 use relvt_lld_hook::thin::plan_modules;
 use relvt_lld_hook::verify::verify;
@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 use std::{fs, io};
+use thin::Planning;
 
 pub fn run(given: &[OsString]) -> Result<ExitCode> {
     let Arguments(all) = Arguments::expand(given.iter().cloned())?;
@@ -40,31 +41,36 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     // A link that cannot be traced fails by itself, or is found unreadable by the plugin.
     let last = arguments.last_of(&["-r", "--relocatable"]).is_none();
     let trace = trace::run(&lld.program, &arguments).ok().filter(|_| last);
-    let (thin_objects, thin_tables) =
-        trace.map_or((false, false), |it| (it.thin_objects, it.thin_tables));
+    let Trace { loaded, thin_objects, thin_tables: mut planned } = trace.unwrap_or_default();
     let mut stage = Stage::Whole;
-    if thin_objects && !thin_tables {
+    if thin_objects && !planned {
         let directory = thin::plan_directory(&arguments, &output, &handover);
-        if let Some(failure) = thin::plan(&lld, &arguments, &options, &directory)? {
-            return Ok(failure);
+        match thin::plan(&lld, &arguments, &options, &directory)? {
+            Planning::Failed(status) => return Ok(status),
+            Planning::Needless => {}
+            Planning::Done => {
+                // Last, so that they pull nothing out of an archive sooner than the objects would.
+                arguments.0.extend(["-b".into(), "default".into()]);
+                arguments.0.extend(plan_modules().map(|it| directory.join(it).into()));
+                (stage, planned) = (Stage::Planned { directory }, true);
+            }
         }
-        // Last, so that they pull nothing out of an archive sooner than the objects would.
-        arguments.0.extend(["-b".into(), "default".into()]);
-        arguments.0.extend(plan_modules().map(|it| directory.join(it).into()));
-        stage = Stage::Planned { directory };
     }
-    if thin_objects || thin_tables {
-        thin::drop_dead_sections(&mut arguments);
+    if planned {
+        thin::drop_dead_sections(&mut arguments, &loaded);
     }
     if let Some(failure) =
         lld.run(&arguments, &Job { options: options.clone(), stage }, &handover)?
     {
         return Ok(failure);
     }
+    if planned {
+        thin::unlist_plan(&arguments, handover.directory())?;
+    }
 
     let queried = arguments.last_of(&["--version", "--help"]).is_some();
     let written = modified(&output) != before || !output.is_file();
-    if handover.was_accepted() || thin_objects || thin_tables {
+    if handover.was_accepted() || planned {
         check(&output, &arguments)?;
     } else if written && !queried && output.exists() {
         explain_idle_plugin(&options, &arguments)?;

@@ -1,18 +1,22 @@
 //! Plans a ThinLTO link before it starts.
 
 use super::Lld;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
 use relvt_abi::options::Options;
 use relvt_lld_hook::arguments::Arguments;
-use relvt_lld_hook::evidence::trace;
+use relvt_lld_hook::evidence::sections;
+use relvt_lld_hook::evidence::trace::{self, Loaded};
 use relvt_lld_hook::handover::{Handover, Job, Stage};
+use relvt_lld_hook::thin::plan_modules;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Options that would stop a backend from starting here, or have the planning run write a file.
-const LEFT_OUT: [&str; 9] = [
+const LEFT_OUT: [&str; 10] = [
+    "lto-newpm-passes",
     "thinlto",
     "cache-dir",
     "obj-path",
@@ -24,7 +28,8 @@ const LEFT_OUT: [&str; 9] = [
     "time-trace",
 ];
 /// Those of them whose value can be the next argument.
-const WITH_VALUE: [&str; 5] = [
+const WITH_VALUE: [&str; 6] = [
+    "--time-trace-granularity",
     "--thinlto-cache-policy",
     "--thinlto-distributor",
     "--thinlto-distributor-arg",
@@ -54,13 +59,19 @@ pub fn plan_directory(arguments: &Arguments, output: &Path, handover: &Handover)
     }
 }
 
-/// Returns the status of a run that failed.
+pub enum Planning {
+    Done,
+    /// lld took every thin object as machine code.
+    Needless,
+    Failed(ExitCode),
+}
+
 pub fn plan(
     lld: &Lld,
     arguments: &Arguments,
     options: &Options,
     directory: &Path,
-) -> Result<Option<ExitCode>> {
+) -> Result<Planning> {
     std::fs::create_dir_all(directory)
         .with_context(|| format!("cannot make {}", directory.display()))?;
     // Such inputs hold only a summary. Their facts are in the whole objects.
@@ -103,19 +114,39 @@ pub fn plan(
         options: options.clone(),
         stage: Stage::Plan { resolutions, directory: directory.to_owned() },
     };
-    let failure = lld.run(&Arguments(kept), &job, &handover)?;
-    ensure!(
-        failure.is_some() || handover.was_accepted(),
-        "lld ran no ThinLTO backend, so nothing could be planned"
-    );
-    Ok(failure)
+    Ok(match lld.run(&Arguments(kept), &job, &handover)? {
+        Some(status) => Planning::Failed(status),
+        None if handover.was_accepted() => Planning::Done,
+        None => Planning::Needless,
+    })
 }
 
 /// ThinLTO keeps a function as long as any copy of a table has it, so only the linker can drop those
-/// of dead slots. A linker script may rely on sections that nothing refers to.
-pub fn drop_dead_sections(arguments: &mut Arguments) {
+/// of dead slots. A linker script or a foreign object may rely on sections that nothing refers to.
+pub fn drop_dead_sections(arguments: &mut Arguments, loaded: &[Loaded]) {
     let chosen = arguments.last_of(&["--gc-sections", "--no-gc-sections", "--script"]).is_some();
-    if !chosen && !arguments.0.iter().any(|it| it.as_bytes().starts_with(b"-T")) {
-        arguments.0.extend(["--gc-sections", "-z", "nostart-stop-gc"].map(OsString::from));
+    if chosen || arguments.0.iter().any(|it| it.as_bytes().starts_with(b"-T")) {
+        return;
     }
+    match sections::first_at_risk(loaded, arguments) {
+        None => arguments.0.extend(["--gc-sections", "-z", "nostart-stop-gc"].map(OsString::from)),
+        Some(file) => eprintln!(
+            "relvt: warning: dead slots keep their functions and type_info: {file} may rely on \
+             sections that nothing refers to\n>>> pass -Wl,--gc-sections if it does not, or else \
+             -Wl,--no-gc-sections"
+        ),
+    }
+}
+
+/// A build system would find the plan's temporary modules gone, and link again every time.
+pub fn unlist_plan(arguments: &Arguments, directory: &Path) -> Result<()> {
+    let Some(file) = arguments.value_of(&["--dependency-file"]).filter(|it| *it != "-") else {
+        return Ok(());
+    };
+    let mut text = std::fs::read(file)?;
+    for module in plan_modules() {
+        let path = directory.join(module).display().to_string().replace(' ', "\\ ");
+        text = text.replace(format!(" \\\n {path}"), "").replace(format!("\n{path}:\n"), "");
+    }
+    Ok(std::fs::write(file, text)?)
 }

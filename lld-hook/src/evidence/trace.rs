@@ -29,6 +29,7 @@ pub struct Loaded {
     pub member: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Trace {
     pub loaded: Vec<Loaded>,
     /// Whether some input was marked for ThinLTO.
@@ -73,7 +74,7 @@ pub fn run(linker: &Path, arguments: &Arguments) -> Result<Trace> {
     let lines = output.stdout.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
     // `-v` prints the version among the files.
     let lines = lines.filter(|line| !line.ends_with(b"(compatible with GNU linkers)"));
-    let mut trace = Trace { loaded: Vec::new(), thin_objects: false, thin_tables: false };
+    let mut trace = Trace::default();
     for line in lines {
         let says =
             |what: &str, symbol: &str| line.ends_with(format!(": {what} {symbol}").as_bytes());

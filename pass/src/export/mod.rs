@@ -8,13 +8,14 @@ mod reads;
 mod tables;
 mod vtts;
 
-pub use tables::restore;
+pub use tables::{forget_copies, restore};
 
 use crate::collect;
 use crate::llvm::{Linkage, Module, Value};
 use crate::lower::Baseline;
 use crate::mark::UNITS;
 use anyhow::Result;
+use itertools::Itertools;
 use relvt_abi::facts::{Class, Visibility};
 use relvt_abi::fragment::{self, Fragment};
 use relvt_abi::marker::{THIN_OBJECT, digest};
@@ -34,19 +35,20 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(module: Module, thin: bool, configuration: u64, classes: &[Class]) -> Self {
+    pub fn new(module: Module, thin: bool, classes: &[Class]) -> Self {
         let strong = |it: &Value| {
             !it.is_declaration()
                 && it.linkage() == Linkage::External
                 && !it.name_starts_with("llvm.")
         };
         let symbol = module.globals().filter(strong).map(Value::name).min();
-        let (source, configuration) = (module.source(), configuration.to_string());
-        let internal =
-            classes.iter().filter(|it| it.visibility == Visibility::Internal && it.dynamic);
-        let pieces = [&*source, &configuration, symbol.as_deref().unwrap_or_default()];
-        let pieces = pieces.into_iter().chain(internal.flat_map(|it| [&*it.name.0, &it.file]));
-        Self { id: digest(pieces.map(str::as_bytes)), unique: symbol.is_some(), thin }
+        let has_internal =
+            classes.iter().any(|it| it.visibility == Visibility::Internal && it.dynamic);
+        // Without such a symbol, only the code itself can tell two files of one name apart.
+        let code = if symbol.is_none() && has_internal { module.to_bitcode() } else { Vec::new() };
+        let source = module.source();
+        let pieces = [source.as_bytes(), symbol.as_deref().unwrap_or_default().as_bytes(), &code];
+        Self { id: digest(pieces), unique: symbol.is_some(), thin }
     }
 
     pub fn leave_in(&self, module: Module) -> Result<()> {
@@ -61,20 +63,37 @@ pub fn run(module: Module) -> Result<bool> {
     module.erase_named_metadata(PENDING);
     // LLVM makes the same suffix when it shares an internal symbol, so tools know to ignore it.
     let suffix = format!(".llvm.{}", object.id);
-    tables::open(module, (object.thin || object.unique).then_some(&suffix));
+    tables::open(module, (object.thin || object.unique).then_some(&suffix), object.thin);
     if object.thin {
         let fragment = Fragment { vtts: vtts::list(module, &suffix), ..describe(module) };
         module.erase_named_metadata(UNITS); // Or every importer would get a copy.
         vtts::mark(module, &suffix);
         reads::defer(module);
-        let stored = module.add_string(&serde_json::to_string(&fragment)?);
+        let json = serde_json::to_string(&fragment)?;
+        let stored = module.add_string(&json);
         stored.rename(fragment::SYMBOL);
         stored.set_section("llvm.metadata"); // Which is never emitted.
-        module
-            .add_variable(THIN_OBJECT, module.int(8), 1)
-            .share(Linkage::Replaceable { kept: true });
+        for name in [THIN_OBJECT, &format!("{}{}", fragment::TAG, digest([json.as_bytes()]))] {
+            module.add_variable(name, module.int(8), 1).share(Linkage::Replaceable { kept: true });
+        }
+        retain_unreferenced(module);
     }
     Ok(true)
+}
+
+/// `ld.relvt` turns on `--gc-sections` for ThinLTO, which must not take what the source asked to keep.
+pub fn retain_unreferenced(module: Module) {
+    let listed = module.variable("llvm.compiler.used").and_then(Value::initializer);
+    let placed = module.variables().filter(|it| it.has_section());
+    let all = listed.into_iter().flat_map(Value::elements).chain(placed);
+    let ours = |it: &Value| {
+        ["llvm.", "relvt.", "_ZT", "__prof", "__llvm"]
+            .iter()
+            .any(|start| it.name_starts_with(start))
+    };
+    module.retain(
+        &all.filter(|it| it.is_global() && !it.is_declaration() && !ours(it)).collect_vec(),
+    );
 }
 
 pub fn describe(module: Module) -> Fragment {

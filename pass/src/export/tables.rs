@@ -1,7 +1,8 @@
 //! Lets another module replace an object's vtables.
 //!
-//! A table becomes weak, so that the plan's definition wins and no optimiser reads the standard one
-//! meanwhile. What it points to gets a name that the plan can use.
+//! A table becomes weak, so that the plan's definition wins. In a thin object it also loses the
+//! promise that all definitions are equal, so that no backend reads the standard one. What it points
+//! to gets a name that the plan can use.
 
 use crate::collect::Handles;
 use crate::llvm::{Linkage, Module, Value};
@@ -14,7 +15,7 @@ use relvt_abi::verdict::Reason;
 const REPLACEABLE: &str = "relvt.replaceable";
 
 /// With no `suffix`, a table that needs an internal symbol shared stays as it is.
-pub fn open(module: Module, suffix: Option<&str>) {
+pub fn open(module: Module, suffix: Option<&str>, thin: bool) {
     let labelled = module.variables().filter(|&it| !module.attachments(it, LABEL).is_empty());
     for table in labelled.filter(|it| !it.is_declaration() && !is_runtime(*it)).collect_vec() {
         if table.is_copy() {
@@ -30,19 +31,27 @@ pub fn open(module: Module, suffix: Option<&str>) {
             global.share(Linkage::External);
         }
         let kept = table.linkage() != Linkage::Repeatable { kept: false };
-        table.set_linkage(Linkage::Replaceable { kept });
+        table.set_linkage(if thin {
+            Linkage::Replaceable { kept }
+        } else {
+            Linkage::Repeatable { kept }
+        });
         module.attach(table, REPLACEABLE, suffix.unwrap_or_default().to_owned());
     }
 }
 
-/// Undoes [`open`] in a link that has only full LTO.
+/// In the code for full LTO, where the plan's tables have won.
+pub fn forget_copies(module: Module) {
+    let copies =
+        module.variables().filter(|it| it.is_copy() && !module.attachments(*it, LABEL).is_empty());
+    copies.for_each(Value::drop_initializer);
+}
+
+/// Gives the internal symbols their names back, in a link that has only full LTO.
 pub fn restore(module: Module) {
     for table in module.variables().filter(|it| !it.is_declaration()) {
         let attached = module.attachments(table, REPLACEABLE).pop();
         let Some(suffix) = attached.and_then(|it| it.elements()[0].text()) else { continue };
-        if let Linkage::Replaceable { kept } = table.linkage() {
-            table.set_linkage(Linkage::Repeatable { kept });
-        }
         for global in needed(table).filter(|it| it.is_local() && !suffix.is_empty()) {
             global.name().into_owned().strip_suffix(suffix).inspect(|name| global.rename(name));
         }

@@ -8,12 +8,9 @@
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
-#include "clang/Lex/HeaderSearchOptions.h"
-#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace clang;
 using namespace relvt;
@@ -89,8 +86,7 @@ public:
       return;
     llvm::LLVMContext &ir = module.getContext();
     SmallVector<llvm::Metadata *> operands{nullptr};
-    json::Object facts{{"thin", bool(compiler.getCodeGenOpts().PrepareForThinLTO)},
-                       {"configuration", configuration()}};
+    json::Object facts{{"thin", bool(compiler.getCodeGenOpts().PrepareForThinLTO)}};
     if (unsupported) {
       facts["unsupported"] = unsupported;
     } else if (context.getLangOpts().CPlusPlus) {
@@ -114,21 +110,6 @@ public:
   }
 
 private:
-  /// Tells apart two compilations of one source file.
-  uint64_t configuration() const {
-    std::string text;
-    for (const auto &[macro, undefined] : compiler.getPreprocessorOpts().Macros)
-      text += (undefined ? "-U" : "-D") + macro;
-    for (const std::string &file : compiler.getPreprocessorOpts().Includes)
-      text += "-include" + file;
-    for (const HeaderSearchOptions::Entry &entry : compiler.getHeaderSearchOpts().UserEntries) {
-      SmallString<256> path(entry.Path);
-      compiler.getLangOpts().remapPathPrefix(path);
-      text += "-I" + path.str().str();
-    }
-    return llvm::xxh3_64bits(text);
-  }
-
   static void nameDynamicClasses(ASTContext &context, Classes &classes) {
     for (size_t next = 0; next < context.getTypes().size(); ++next) { // Naming can add types.
       const auto *type = dyn_cast<RecordType>(context.getTypes()[next]);

@@ -1,7 +1,7 @@
 //! Bitcode files, and the other things for which the bridge hands back bytes.
 
 use super::bridge::{self, TextSink, tag};
-use super::{Module, bytes, c_string};
+use super::{Module, bytes, c_string, take_buffer};
 use anyhow::{Result, bail};
 use relvt_abi::evidence::OutsideSymbol;
 use relvt_lld_hook::evidence::Bitcode;
@@ -49,6 +49,10 @@ pub fn read_constant(data: &[u8], name: &str) -> Option<Vec<u8>> {
 }
 
 impl Module<'_> {
+    pub fn to_bitcode(self) -> Vec<u8> {
+        take_buffer(ffi!(llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.0)))
+    }
+
     pub fn to_thin_bitcode(self) -> Vec<u8> {
         gather(|sink, state| ffi!(bridge::relvt_write_thin(self.0, sink, state))).remove(0).1
     }

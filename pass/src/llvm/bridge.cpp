@@ -183,6 +183,10 @@ void relvt_keep(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
   appendToCompilerUsed(*unwrap(module), ArrayRef(unwrap<GlobalValue>(globals, count), count));
 }
 
+void relvt_retain(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
+  appendToUsed(*unwrap(module), ArrayRef(unwrap<GlobalValue>(globals, count), count));
+}
+
 void relvt_stop_keeping(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
   SmallPtrSet<Value *, 32> released(unwrap(globals), unwrap(globals) + count);
   removeFromUsedLists(*unwrap(module), [&](Constant *used) { return released.contains(used); });

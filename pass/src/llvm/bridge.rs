@@ -67,6 +67,7 @@ unsafe extern "C" {
         count: usize,
     );
     pub fn relvt_keep(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
+    pub fn relvt_retain(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_stop_keeping(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_demangle(name: *const c_char, length: usize, sink: TextSink, state: *mut c_void);
     pub fn relvt_write_thin(module: LLVMModuleRef, sink: TextSink, state: *mut c_void);

@@ -133,6 +133,11 @@ impl<'m> Builder<'m> {
         ffi!(LLVMBuildRetVoid(self.raw));
     }
 
+    pub fn trap(&self) {
+        self.call(self.module.declare("llvm.trap", self.module.void().function(&[])), &[]);
+        self.unreachable();
+    }
+
     pub fn unreachable(&self) {
         ffi!(LLVMBuildUnreachable(self.raw));
     }

@@ -1,6 +1,6 @@
 //! Compiles a module of a few functions, as the link will compile its own.
 
-use super::{Module, bytes};
+use super::{Module, take_buffer};
 use llvm_sys::core::*;
 use llvm_sys::target_machine::LLVMCodeGenFileType::LLVMObjectFile;
 use llvm_sys::target_machine::LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault;
@@ -35,10 +35,7 @@ impl Module<'_> {
             &mut buffer
         ));
         assert_eq!(failed, 0, "the target can write object files");
-        let object =
-            bytes(ffi!(LLVMGetBufferStart(buffer)), ffi!(LLVMGetBufferSize(buffer))).to_vec();
-        ffi!(LLVMDisposeMemoryBuffer(buffer));
         ffi!(LLVMDisposeTargetMachine(machine));
-        object
+        take_buffer(buffer)
     }
 }

@@ -69,6 +69,13 @@ fn bytes<'m>(start: *const c_char, length: usize) -> &'m [u8] {
     }
 }
 
+fn take_buffer(buffer: llvm_sys::prelude::LLVMMemoryBufferRef) -> Vec<u8> {
+    use llvm_sys::core::{LLVMDisposeMemoryBuffer, LLVMGetBufferSize, LLVMGetBufferStart};
+    let copy = bytes(ffi!(LLVMGetBufferStart(buffer)), ffi!(LLVMGetBufferSize(buffer))).to_vec();
+    ffi!(LLVMDisposeMemoryBuffer(buffer));
+    copy
+}
+
 /// A slice of handles as the array that LLVM takes.
 fn array<Handle, Raw>(handles: &[Handle]) -> *mut Raw {
     const { assert!(size_of::<Handle>() == size_of::<Raw>()) };

@@ -76,11 +76,19 @@ impl<'m> Module<'m> {
         self.function(name).unwrap_or_else(add)
     }
 
-    /// A hidden constant that is defined elsewhere.
-    pub fn declare_variable(self, name: &str, ty: Type<'m>) -> Value<'m> {
+    /// A constant that is defined elsewhere, perhaps in another library.
+    pub fn import_variable(self, name: &str, ty: Type<'m>) -> Value<'m> {
         self.variable(name).unwrap_or_else(|| {
             let variable = Value::of(ffi!(LLVMAddGlobal(self.0, ty.0, c_string(name).as_ptr())));
             ffi!(LLVMSetGlobalConstant(variable.0, 1));
+            variable
+        })
+    }
+
+    /// A hidden constant that is defined elsewhere.
+    pub fn declare_variable(self, name: &str, ty: Type<'m>) -> Value<'m> {
+        self.variable(name).unwrap_or_else(|| {
+            let variable = self.import_variable(name, ty);
             variable.share(super::Linkage::External);
             variable
         })
@@ -136,6 +144,11 @@ impl<'m> Module<'m> {
     /// Keeps the optimiser from removing or changing these globals.
     pub fn keep(self, globals: &[Value<'m>]) {
         ffi!(bridge::relvt_keep(self.0, array(globals), globals.len()));
+    }
+
+    /// Keeps the linker from removing them too.
+    pub fn retain(self, globals: &[Value<'m>]) {
+        ffi!(bridge::relvt_retain(self.0, array(globals), globals.len()));
     }
 
     pub fn stop_keeping(self, globals: &[Value<'m>]) {

@@ -15,7 +15,6 @@ const FRONTEND: &str = "relvt.frontend";
 #[serde(default)]
 struct Reported {
     thin: bool,
-    configuration: u64,
     unsupported: Option<String>,
     uses: Vec<Use>,
     classes: Vec<Class>,
@@ -37,11 +36,11 @@ impl<'m> Facts<'m> {
         module.erase_named_metadata(FRONTEND);
         let elements = tuple.elements();
         let json = elements.first().and_then(|it| it.text()).unwrap_or_default();
-        let Reported { thin, configuration, unsupported, mut uses, mut classes } =
+        let Reported { thin, unsupported, mut uses, mut classes } =
             serde_json::from_str(json).context("cannot read the front end's facts")?;
 
         let source = module.source().into_owned();
-        let object = Object::new(module, thin, configuration, &classes);
+        let object = Object::new(module, thin, &classes);
         let id = format!("{:016x}", object.id);
 
         let complete = |name: &mut ClassName| {

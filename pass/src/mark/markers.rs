@@ -3,7 +3,7 @@
 use crate::llvm::{Builder, Linkage, Memory, Module, Value};
 use crate::standard;
 use itertools::Itertools;
-use relvt_abi::marker::{Marker, PREFIX};
+use relvt_abi::marker::{Marker, PREFIX, THIN_OBJECT};
 
 /// What the inliner charges for a marker: three instructions, as the load of a distance takes.
 const INLINE_COST: &str = "15";
@@ -57,6 +57,7 @@ pub fn fold(function: Value) -> bool {
 /// Puts the standard reads back in code that is on its way to a native object, as the native half of
 /// a fat object is. Returns whether there were any.
 pub fn unmark(module: Module) -> bool {
+    module.variable(THIN_OBJECT).inspect(|it| it.erase_variable());
     let defined =
         module.functions().filter(|it| it.name_starts_with(PREFIX) && !it.is_declaration());
     let markers = defined.filter_map(|it| Some((it, Marker::parse(&it.name())?))).collect_vec();

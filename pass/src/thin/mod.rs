@@ -13,7 +13,7 @@ use crate::{export, link};
 use anyhow::{Context, Result, anyhow, ensure};
 use relvt_abi::evidence::{Evidence, InputKind};
 use relvt_abi::fragment::{self, Fragment, Resolutions};
-use relvt_abi::marker::{THIN_OBJECT, VttPiece, stamp};
+use relvt_abi::marker::{Marker, VttPiece};
 use relvt_abi::options::Options;
 use relvt_abi::plan::{Plan, plan};
 use relvt_abi::program::{Doubt, Program};
@@ -45,7 +45,7 @@ pub fn write_plan(
     let mut resolutions = parse_resolutions(&String::from_utf8_lossy(&text));
     let (mut fragments, evidence) = gather(&mut resolutions)?;
     if let Host::Full(module) = host {
-        fragments.insert(0, export::describe(module));
+        fragments.insert(0, (None, export::describe(module)));
     }
     if options.audit {
         warn(
@@ -54,16 +54,20 @@ pub fn write_plan(
         options.limit = Some(0);
     }
 
-    let baseline = Baseline::common_to(fragments.iter().filter_map(|it| it.features.as_deref()));
-    let vtts = fragments.iter_mut().flat_map(|it| std::mem::take(&mut it.vtts)).collect();
-    let mut program =
-        fragment::merge(fragments.into_iter().map(|it| it.program).collect(), &resolutions);
+    let baseline = Baseline::common_to(fragments.iter().filter_map(|it| it.1.features.as_deref()));
+    let vtts = fragments.iter_mut().flat_map(|it| std::mem::take(&mut it.1.vtts)).collect();
+    let mut program = fragment::merge(
+        fragments.into_iter().map(|(digest, it)| (digest, it.program)).collect(),
+        &resolutions,
+    );
     let (proof, plan) = decide(&mut program, &evidence, &options);
     link::tell(&program, &evidence, &proof, &options);
 
     let pieces = resolutions.keys().filter_map(|it| VttPiece::parse(it)).collect();
+    let markers = resolutions.keys().filter_map(|it| Marker::parse(it)).collect();
     let (Host::Full(module) | Host::Thin(module)) = host;
-    let writer = modules::Writer::new(module, &program, &proof, &plan, baseline, vtts, pieces);
+    let writer =
+        modules::Writer::new(module, &program, &proof, &plan, baseline, vtts, (markers, pieces));
     writer.write(directory, matches!(host, Host::Full(_)))?;
 
     let Some(report) = &options.report else { return Ok(()) };
@@ -73,17 +77,21 @@ pub fn write_plan(
     link::write_report(report, &program, &evidence, &proof, &plan, &outcome)
 }
 
+/// A fragment and its digest.
+type Tagged = (Option<u64>, Fragment);
+
 /// Also notes which symbols the bitcode that is not marked uses.
-fn gather(resolutions: &mut Resolutions) -> Result<(Vec<Fragment>, Evidence)> {
+fn gather(resolutions: &mut Resolutions) -> Result<(Vec<Tagged>, Evidence)> {
     let (fragments, used) = (RefCell::new(Vec::new()), RefCell::new(Vec::new()));
     let evidence = link::gather_evidence(&|data| {
         let mut file = llvm::read_bitcode(data)?;
         used.borrow_mut().append(&mut file.used);
-        // An archive can have another member of the same name, which lld did not load.
-        if file.symbols.iter().any(|it| it.name == THIN_OBJECT)
-            && resolutions.contains_key(&stamp(&file.source))
-        {
-            fragments.borrow_mut().push(read_fragment(data)?);
+        if let Some(tag) = file.symbols.iter().find(|it| it.name.starts_with(fragment::TAG)) {
+            // An archive can have another member of the same name, which lld did not load.
+            if resolutions.contains_key(&tag.name) {
+                let digest = tag.name[fragment::TAG.len()..].parse().context(NO_FRAGMENT)?;
+                fragments.borrow_mut().push((Some(digest), read_fragment(data)?));
+            }
             file.thin = false;
         }
         Ok(file)

@@ -11,7 +11,7 @@ use crate::standard;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use relvt_abi::fragment::Vtt;
-use relvt_abi::marker::{THIN_TABLES, VttPiece, digest};
+use relvt_abi::marker::{Marker, THIN_TABLES, VttPiece, digest};
 use relvt_abi::options::Layout;
 use relvt_abi::plan::{BlockId, Place, Plan};
 use relvt_abi::program::{self, Program, SymbolId};
@@ -31,6 +31,8 @@ pub struct Writer<'a, 'm> {
     baseline: Baseline,
     /// Only those of converted hierarchies.
     vtts: FxHashMap<String, Vtt>,
+    /// All that any object declares, in dead code too.
+    markers: Vec<Marker>,
     pieces: Vec<VttPiece>,
 }
 
@@ -42,7 +44,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         plan: &'a Plan,
         baseline: Baseline,
         mut vtts: FxHashMap<String, Vtt>,
-        mut pieces: Vec<VttPiece>,
+        (mut markers, mut pieces): (Vec<Marker>, Vec<VttPiece>),
     ) -> Self {
         let tables = program
             .tables
@@ -51,8 +53,9 @@ impl<'a, 'm> Writer<'a, 'm> {
         let tables: FxHashSet<&str> =
             tables.map(|it| program.symbols[it.symbol].name.as_str()).collect();
         vtts.retain(|_, entries| entries.iter().all(|(table, _)| tables.contains(table.as_str())));
+        markers.sort_by_cached_key(Marker::symbol);
         pieces.sort_by_cached_key(VttPiece::symbol);
-        Self { host, program, proof, plan, baseline, vtts, pieces }
+        Self { host, program, proof, plan, baseline, vtts, markers, pieces }
     }
 
     pub fn relative_vtts(&self) -> FxHashSet<SymbolId> {
@@ -64,13 +67,15 @@ impl<'a, 'm> Writer<'a, 'm> {
     }
 
     pub fn write(&self, directory: &Path, for_full_lto: bool) -> Result<()> {
-        let mut stamps = Vec::new();
+        let (mut stamps, mut anchors) = (Vec::new(), Vec::new());
         for index in 0..READ_MODULES {
             let name = read_module(index);
             self.save(directory, &name, |module| {
                 self.reads(module, |it| it == index);
-                let stamp =
-                    format!("{PLAN_STAMP}{name} {:016x}", digest([&*module.to_thin_bitcode()]));
+                let version = format!("{:016x}", digest([&*module.to_bitcode()]));
+                anchors.push(format!("{THIN_TABLES}.{name}.{version}"));
+                module.add_variable(&anchors[index], module.int(8), 1).share(Linkage::External);
+                let stamp = format!("{PLAN_STAMP}{name} {version}");
                 stamps.push(stamp.clone());
                 vec![stamp]
             })?;
@@ -83,6 +88,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         }
         self.save(directory, TABLES_MODULE, |module| {
             self.tables(module);
+            self.tie(module, &anchors);
             stamps
         })
     }
@@ -110,6 +116,25 @@ impl<'a, 'm> Writer<'a, 'm> {
             return Ok(());
         }
         std::fs::write(&path, bitcode).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Makes a link fail, or come out right, if its native objects are from different plans.
+    fn tie(&self, module: Module<'m>, anchors: &[String]) {
+        // A marker that nothing defines would fall back to the standard read.
+        let word = module.int(32);
+        let list = module.add_variable("relvt.plan.modules", word.array(anchors.len()), 4);
+        let anchors = anchors
+            .iter()
+            .map(|it| module.distance(list, module.declare_variable(it, module.int(8))));
+        list.set_constant(word.constant_array(&anchors.collect_vec()));
+        module.retain(&[list]);
+        // No later plan could replace a standard table that a backend had made internal.
+        let Self { program, plan, proof, .. } = self;
+        let kept = program
+            .tables
+            .iter()
+            .filter(|it| !proof.converts(it.class) && plan.live.symbols[it.symbol]);
+        module.keep(&kept.map(|it| self.declare_unbound(module, it.symbol)).collect_vec());
     }
 
     /// Every symbol of a converted table is defined, since dead code may still refer to it.
@@ -169,18 +194,27 @@ impl<'a, 'm> Writer<'a, 'm> {
             audit: None,
         };
 
-        let reads = program
-            .reads
-            .iter()
-            .zip(&plan.reads)
-            .map(|it| (&program.symbols[it.0.symbol].name, it));
-        for (name, (read, lowering)) in reads.sorted_by_key(|it| it.0) {
-            if wanted(shard(read.marker.class().map_or("", |it| &program.classes[it].name.0))) {
-                let write = reader.prepare(&read.marker, lowering);
-                let marker =
-                    define_marker(module, name, standard::function_type(module, &read.marker));
-                let builder = Builder::body(marker);
-                builder.ret(write(&builder, marker.parameters()));
+        let known =
+            program.reads.iter().zip(&plan.reads).filter(|it| plan.live.symbols[it.0.symbol]);
+        let known: FxHashMap<&str, _> =
+            known.map(|it| (&*program.symbols[it.0.symbol].name, it)).collect();
+        for marker in
+            self.markers.iter().filter(|it| wanted(shard(it.class_name().map_or("", |it| &it.0))))
+        {
+            let name = marker.symbol();
+            let function = define_marker(module, &name, standard::function_type(module, marker));
+            let (builder, arguments) = (Builder::body(function), function.parameters());
+            let converts =
+                |name| program.find_class(name).is_some_and(|it| self.proof.converts(it));
+            match known.get(&*name) {
+                Some((read, lowering)) => {
+                    builder.ret(reader.prepare(&read.marker, lowering)(&builder, arguments))
+                }
+                // Should code that was found dead run after all, it must not read the wrong word.
+                None if marker.class_name().map_or(!plan.blocks.is_empty(), converts) => {
+                    builder.trap()
+                }
+                None => builder.ret(standard::read(&builder, marker, &arguments)),
             }
         }
         for piece in self.pieces.iter().filter(|it| wanted(shard(&it.vtt))) {
@@ -214,12 +248,17 @@ impl<'a, 'm> Writer<'a, 'm> {
         format!("relvt.block.{}", self.program.symbols[first.symbol].name)
     }
 
-    fn declare(&self, module: Module<'m>, id: SymbolId) -> Value<'m> {
+    /// A declaration that leaves the symbol's visibility as it is.
+    fn declare_unbound(&self, module: Module<'m>, id: SymbolId) -> Value<'m> {
         let symbol = &self.program.symbols[id];
-        let global = match symbol.data_bytes {
+        match symbol.data_bytes {
             0 => module.declare(&symbol.name, module.void().function(&[])),
-            _ => module.declare_variable(&symbol.name, module.int(8).array(0)),
-        };
+            _ => module.import_variable(&symbol.name, module.int(8).array(0)),
+        }
+    }
+
+    fn declare(&self, module: Module<'m>, id: SymbolId) -> Value<'m> {
+        let (symbol, global) = (&self.program.symbols[id], self.declare_unbound(module, id));
         match symbol.linkage {
             _ if symbol.is_trap() => {}
             program::Linkage::Local | program::Linkage::Hidden => global.share(Linkage::External),

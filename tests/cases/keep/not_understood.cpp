@@ -1,20 +1,15 @@
-// One file is compiled twice with the same options, and its two internal classes get one name.
-int main() { puts("main"); }
-
-//--- header method.h
-#define METHOD first
-
-//--- lto twice.cpp
-#include "method.h"
-namespace {
-struct Local {
-  virtual int first() { return 1; }
-  virtual int second() { return 2; }
+// The code holds the address of a vtable itself, which is no address point.
+struct Shape {
+  virtual int area();
 };
-int printed = SHOW(hide(new Local)->METHOD());
-} // namespace
+extern "C" char table[] asm("_ZTV5Shape");
+int main() {
+  SHOW(hide(new Shape)->area());
+  SHOW(hide(+table) != nullptr);
+}
 
-//--- header method.h
-#define METHOD second
-
-//--- lto twice.cpp
+//--- lto shape.cpp
+struct Shape {
+  virtual int area();
+};
+int Shape::area() { return 4; }

@@ -1,0 +1,13 @@
+// One file is linked twice, and its two internal classes get one name.
+// Their code is the same, so they can share a plan.
+int main() { puts("main"); }
+
+//--- lto twice.cpp
+namespace {
+struct Local {
+  virtual int first() { return 1; }
+};
+int printed = SHOW(hide(new Local)->first());
+} // namespace
+
+//--- lto twice.cpp

@@ -1,0 +1,6 @@
+//! ThinLTO.
+
+mod cache;
+mod distributed;
+mod links;
+mod zoo;
