@@ -5,8 +5,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const FRONTEND: [&str; 4] = ["classes", "codegen", "plugin", "uses"];
-const SHIM: [&str; 2] = ["audit", "tables"];
+const FRONTEND: [&str; 5] = ["classes", "codegen", "plugin", "spare", "uses"];
+const SHIM: [&str; 4] = ["audit", "resilient", "stop", "tables"];
 const SHIM_TARGETS: [(&str, &str); 2] = [("64", "x86_64-linux-gnu"), ("32", "i686-linux-gnu")];
 
 fn main() {

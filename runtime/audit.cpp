@@ -41,21 +41,12 @@ extern const Audit relvt_audit; // The plugin defines it.
 int sigaction(int, const SignalAction *, SignalAction *);
 int raise(int);
 int mprotect(void *, size_t, int);
-intptr_t write(int, const void *, size_t);
-[[noreturn]] void abort();
 }
 
 namespace {
 
 constexpr size_t prefixBytes = 2 * sizeof(void *);
 SignalAction previous;
-
-[[noreturn]] void stop(const char *before, const char *name, const char *after) {
-  const char *pieces[] = {"relvt: audit: ", before, name, after};
-  for (const char *piece : pieces)
-    write(2, piece, __builtin_strlen(piece));
-  abort();
-}
 
 const Entry *entryAt(const char *address) {
   size_t index = (uintptr_t(address) - uintptr_t(relvt_audit.decoys)) / relvt_audit.stride;
@@ -64,7 +55,7 @@ const Entry *entryAt(const char *address) {
 
 void onFault(int number, SignalInfo *info, void *context) {
   if (const Entry *entry = entryAt(info->address))
-    stop("outside code used the converted vtable of '", entry->name,
+    stop("audit: outside code used the converted vtable of '", entry->name,
          "' through the standard layout\n"
          ">>> narrow --relvt-private or --relvt-trust, or name the class in --relvt-keep\n");
   if (uintptr_t(previous.handler) > 1) // Neither SIG_DFL nor SIG_IGN.
@@ -81,7 +72,7 @@ void onFault(int number, SignalInfo *info, void *context) {
     __builtin_memcpy(decoy + open - entry.offsetBytes,
                      entry.table - prefixBytes - entry.offsetBytes, entry.offsetBytes);
     if (mprotect(decoy + open, relvt_audit.stride - open, PROT_NONE) != 0)
-      stop("cannot protect the decoy of '", entry.name, "'\n>>> raise vm.max_map_count\n");
+      stop("audit: cannot protect the decoy of '", entry.name, "'\n>>> raise vm.max_map_count\n");
   }
   SignalAction action{onFault, {}, SA_SIGINFO | SA_ONSTACK, nullptr};
   sigaction(SIGSEGV, &action, &previous);
@@ -101,7 +92,7 @@ const char *relvt_audit_any(const char *vptr) {
 const char *relvt_audit_converted(const char *vptr, const char *name) {
   if (const Entry *entry = entryAt(vptr))
     return entry->table;
-  stop("an object of the converted class '", name,
+  stop("audit: an object of the converted class '", name,
        "' has a standard vtable from outside code\n"
        ">>> narrow --relvt-private or --relvt-trust, or name the class in --relvt-keep\n");
 }

@@ -17,3 +17,13 @@ inline const char *follow(const char *base, intptr_t at) {
   return reinterpret_cast<const char *>(uintptr_t(base) +
                                         *reinterpret_cast<const int32_t *>(base + at));
 }
+
+extern "C" intptr_t write(int, const void *, size_t);
+extern "C" [[noreturn]] void abort();
+
+[[noreturn]] static inline void stop(const char *before, const char *name, const char *after) {
+  const char *pieces[] = {"relvt: ", before, name, after};
+  for (const char *piece : pieces)
+    write(2, piece, __builtin_strlen(piece));
+  abort();
+}

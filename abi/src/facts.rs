@@ -46,6 +46,9 @@ pub struct Unit {
     pub unsupported: Option<String>,
     pub uses: Vec<Use>,
     pub calls: Vec<Call>,
+    /// Bitcode, in Base64, of inline virtual functions that only a resilient library could need.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub spare: String,
 }
 
 /// What a vtable carries with it.
@@ -127,6 +130,25 @@ pub struct Class {
     pub virtual_bases: Vec<VirtualBase>,
     /// The slots that it adds to those of its primary base.
     pub methods: Vec<Method>,
+    /// In bytes. Zero if the class is incomplete, and in early objects, which lack all that follows.
+    pub size: u64,
+    /// How many its first vptr has.
+    pub slots: u32,
+    /// Whether it can have no subclass, so that a cast to it may just compare the vptr.
+    pub is_final: bool,
+    /// Whether one source file has the job of emitting its vtable.
+    pub has_key_function: bool,
+    /// For a class in a header: the virtual functions that it declares, less the destructor.
+    pub functions: Vec<Function>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Function {
+    pub slot: Slot,
+    /// `None` if it is pure or deleted.
+    pub symbol: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_thunks: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

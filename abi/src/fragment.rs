@@ -4,6 +4,7 @@
 
 use crate::facts::Class;
 use crate::marker::Marker;
+use crate::options::Options;
 use crate::program::{ClassId, Doubt, Linkage, Part, Program, Read, Symbol, SymbolId, Table};
 use crate::verdict::Reason;
 use index_vec::{IndexVec, index_vec};
@@ -53,10 +54,14 @@ pub type Resolutions = FxHashMap<String, Resolution>;
 /// digest, except that of the code for full LTO.
 ///
 /// A symbol refers to all that any copy of it does, because each backend may inline its own copy.
-pub fn merge(pieces: Vec<(Option<u64>, Program)>, resolutions: &Resolutions) -> Program {
+pub fn merge(
+    pieces: Vec<(Option<u64>, Program)>,
+    resolutions: &Resolutions,
+    options: &Options,
+) -> Program {
     let (digests, mut pieces): (Vec<_>, Vec<_>) = pieces.into_iter().unzip();
     let (symbols, ids) = merge_symbols(&mut pieces, resolutions);
-    let (symbols, kept) = without_dead(symbols);
+    let (symbols, kept) = without_dead(symbols, options.needs_unused_tables());
     let mut whole = Program::new(pieces.first().map_or(8, |it| it.pointer_size));
     (whole.fixed_points, whole.symbols) = (true, symbols);
 
@@ -203,9 +208,15 @@ fn merge_symbols(
 }
 
 /// Dead code must not veto a live hierarchy. Also returns the new id of each symbol that is left.
-fn without_dead(symbols: Symbols) -> (Symbols, IndexVec<SymbolId, Option<SymbolId>>) {
+fn without_dead(
+    symbols: Symbols,
+    keep_tables: bool,
+) -> (Symbols, IndexVec<SymbolId, Option<SymbolId>>) {
     let mut live = index_vec![false; symbols.len()];
-    let mut pending = symbols.indices().filter(|&it| symbols[it].root).collect_vec();
+    let stays = |it: &Symbol| {
+        it.root || (keep_tables && it.name.starts_with("_ZTV") && it.linkage != Linkage::Outside)
+    };
+    let mut pending = symbols.indices().filter(|&it| stays(&symbols[it])).collect_vec();
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut live[id], true) {
             pending.extend(&symbols[id].refers_to);

@@ -17,6 +17,8 @@ pub mod plan;
 pub mod program;
 pub mod prove;
 pub mod report;
+pub mod resilient;
+pub mod rewrites;
 pub mod slot_map;
 pub mod subobjects;
 pub mod verdict;

@@ -12,6 +12,8 @@ pub struct Options {
     pub private: Globs,
     /// Link inputs that never use the program's classes.
     pub trust: Globs,
+    /// Classes that the library describes, so that its clients can find their slots by name.
+    pub resilient: Globs,
     /// Convert only this many hierarchies.
     pub limit: Option<usize>,
     pub layout: Layout,
@@ -19,6 +21,13 @@ pub struct Options {
     pub strict: bool,
     pub audit: bool,
     pub report: Option<PathBuf>,
+}
+
+impl Options {
+    /// Whether a table can matter though nothing in the link refers to it.
+    pub fn needs_unused_tables(&self) -> bool {
+        !self.resilient.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -34,6 +34,9 @@ pub struct Program {
     pub parts: IndexVec<PartId, Part>,
     pub reads: Vec<Read>,
     pub doubts: Vec<Doubt>,
+    /// The classes that this library, or one that it uses, describes by name.
+    #[serde(skip)]
+    pub resilient: Vec<ClassId>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -149,6 +152,10 @@ impl Program {
 
     pub fn find_class(&self, name: &ClassName) -> Option<ClassId> {
         self.class_ids.get(name).copied()
+    }
+
+    pub fn symbols_by_name(&self) -> FxHashMap<&str, SymbolId> {
+        self.symbols.iter_enumerated().map(|(id, it)| (&*it.name, id)).collect()
     }
 
     pub fn add_class(&mut self, name: &ClassName) -> ClassId {

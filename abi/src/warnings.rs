@@ -41,6 +41,13 @@ pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<St
         warnings.extend(foreign_code(evidence, proof));
     }
     warnings.extend(shared_headers(program, proof));
+    let is_client = evidence.inputs.iter().any(crate::resilient::describes_classes);
+    if let Some((_, name)) = proof.surroundings.foreign.first().filter(|_| is_client) {
+        warnings.push(format!(
+            "{name} is C++ built without relvt, so its calls of resilient classes will not survive \
+             an upgrade\n>>> rebuild it with relvt, or name it in --relvt-trust if it makes none"
+        ));
+    }
     warnings
 }
 

@@ -28,6 +28,9 @@ struct LinkOptions {
     /// Declare that these objects or libraries never use your classes
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
     relvt_trust: Vec<String>,
+    /// Let clients of this library find the virtual functions of these classes by name
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    relvt_resilient: Vec<String>,
     /// Write what was converted, and why the rest was not, as JSON
     #[arg(long, value_name = "FILE", require_equals = true)]
     relvt_report: Option<PathBuf>,
@@ -82,6 +85,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
         keep: globs(&given.relvt_keep).context("--relvt-keep")?,
         private: globs(&given.relvt_private).context("--relvt-private")?,
         trust: globs(&given.relvt_trust).context("--relvt-trust")?,
+        resilient: globs(&given.relvt_resilient).context("--relvt-resilient")?,
         limit: given.relvt_limit,
         layout: match given.relvt_layout {
             LayoutName::Packed => Layout::Packed,

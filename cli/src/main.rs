@@ -1,5 +1,6 @@
 //! The `relvt` command. Under the name `ld.relvt`, it is the linker.
 
+mod abi;
 mod driver;
 mod installation;
 mod link_options;
@@ -59,6 +60,17 @@ enum Command {
     },
     /// Check the converted vtables of a linked file
     Verify { binary: PathBuf },
+    /// Inspect libraries that were linked with -Wl,--relvt-resilient
+    #[command(subcommand)]
+    Abi(Abi),
+}
+
+#[derive(Subcommand)]
+enum Abi {
+    /// List a library's resilient classes and their virtual functions
+    Show { library: PathBuf },
+    /// List the changes between two versions; exits with 0 if all are safe, 1 if not, 2 on an error
+    Diff { old: PathBuf, new: PathBuf },
 }
 
 #[derive(Args)]
@@ -79,9 +91,13 @@ fn main() -> ExitCode {
         {
             return ExitCode::SUCCESS;
         }
-        eprintln!("relvt: error: {error:#}");
-        ExitCode::FAILURE
+        complain(&error, 1)
     })
+}
+
+fn complain(error: &anyhow::Error, status: u8) -> ExitCode {
+    eprintln!("relvt: error: {error:#}");
+    ExitCode::from(status)
 }
 
 fn run() -> Result<ExitCode> {
@@ -95,6 +111,7 @@ fn run() -> Result<ExitCode> {
         [_, word, rest @ ..] if word == "cc" => return driver::run(Language::C, rest),
         _ => {}
     }
+    let mut status = ExitCode::SUCCESS;
     let text = match Cli::parse().command {
         Command::Cxx | Command::Cc => unreachable!("handled above"),
         Command::Flags(Flags { compile, link }) => driver::flags_text(compile, link)?,
@@ -102,9 +119,17 @@ fn run() -> Result<ExitCode> {
         Command::Why { file, class } => why::render(&read_report(&file)?, &class)?,
         Command::Size { binary, other, json } => size::render(&binary, other.as_deref(), json)?,
         Command::Verify { binary } => describe_verified(&binary)?,
+        Command::Abi(Abi::Show { library }) => abi::show(&library)?,
+        Command::Abi(Abi::Diff { old, new }) => match abi::compare(&old, &new) {
+            Ok((text, safe)) => {
+                status = ExitCode::from(u8::from(!safe));
+                text
+            }
+            Err(error) => return Ok(complain(&error, 2)),
+        },
     };
     io::stdout().write_all(text.as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    Ok(status)
 }
 
 fn read_report(file: &Path) -> Result<Report> {

@@ -12,6 +12,9 @@ pub const TABLES_MODULE: &str = "tables.o";
 /// Every read in one file, for the code that the link has for full LTO.
 pub const ALL_READS: &str = "reads.bc";
 
+/// What each backend must change in its own code. Most plans have no such file.
+pub const REWRITES: &str = "rewrites.json";
+
 /// Starts a line of `.comment`. A module's name and its digest follow.
 pub const PLAN_STAMP: &str = "relvt plan: ";
 

@@ -8,11 +8,14 @@
 //! compilation ends, and [`thin`] decides from those fragments before the real link starts.
 
 mod collect;
+mod decide;
 mod diagnostics;
 mod export;
 mod link;
 mod llvm;
 mod lower;
 mod mark;
+mod resilient;
+mod rewrite;
 mod standard;
 mod thin;

@@ -1,41 +1,45 @@
-//! The plugin's work inside lld: one step before LTO optimises, and one after.
+//! The plugin's work inside lld: steps before LTO optimises, and one after.
 
-use crate::diagnostics::{error, warn};
+use crate::decide::{Decisions, decide, tell_of_thin_lto};
 use crate::llvm::{self, Module};
+use crate::mark::LABEL;
 use crate::thin::{self, Host};
-use crate::{collect, export, lower};
+use crate::{collect, export, lower, rewrite};
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use relvt_abi::evidence::Evidence;
 use relvt_abi::options::Options;
-use relvt_abi::plan::{Plan, plan};
-use relvt_abi::program::Program;
-use relvt_abi::prove::{Proof, prove};
-use relvt_abi::report::{self, Outcome};
-use relvt_abi::warnings;
 use relvt_lld_hook::arguments::Arguments;
 use relvt_lld_hook::evidence::{self, ReadBitcode};
 use relvt_lld_hook::handover::{self, Job, Stage};
-use relvt_lld_hook::thin::ALL_READS;
+use relvt_lld_hook::thin::{ALL_READS, REWRITES};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once};
+use std::sync::Mutex;
 use std::{env, fs};
 
-/// What the first step leaves for the second.
-static PENDING: Mutex<Option<(lower::Unsealed, Option<Decisions>)>> = Mutex::new(None);
+/// What is left for the last step. The decisions are kept only for a report.
+type Pending = (lower::Unsealed, Option<(PathBuf, Decisions)>);
 
-static THIN_LTO_TOLD: Once = Once::new();
+static PENDING: Mutex<Option<Pending>> = Mutex::new(None);
 
-/// Kept through the optimiser's run only for a report.
-struct Decisions {
-    report: PathBuf,
-    program: Program,
-    evidence: Evidence,
-    proof: Proof,
-    plan: Plan,
+fn tables(module: Module) -> Vec<llvm::Value> {
+    let labelled = module.variables().filter(|&it| !module.attachments(it, LABEL).is_empty());
+    labelled.filter(|it| it.is_local()).collect_vec()
+}
+
+/// Runs before dead code is removed.
+pub fn spare_tables(module: Module) -> Result<()> {
+    if handover::offered()?.is_some_and(|it| it.options.needs_unused_tables()) {
+        module.keep(&tables(module));
+    }
+    Ok(())
 }
 
 pub fn convert(module: Module) -> Result<()> {
     let Job { options, stage } = handover::offered()?.unwrap_or_default();
+    if options.needs_unused_tables() {
+        module.stop_keeping(&tables(module));
+    }
     let pending = match stage {
         Stage::Whole => convert_whole(module, options)?,
         Stage::Plan { resolutions, directory } => {
@@ -45,6 +49,7 @@ pub fn convert(module: Module) -> Result<()> {
             let reads = fs::read(directory.join(ALL_READS)).context("cannot read the plan")?;
             export::forget_copies(module);
             export::retain_unreferenced(module);
+            rewrite_as_planned(module, &directory)?;
             (lower::adopt(module, &reads, &options), None)
         }
     };
@@ -52,19 +57,14 @@ pub fn convert(module: Module) -> Result<()> {
     Ok(())
 }
 
-fn convert_whole(module: Module, options: Options) -> Result<(lower::Unsealed, Option<Decisions>)> {
+fn convert_whole(module: Module, options: Options) -> Result<Pending> {
     handover::accept()?;
     let evidence = gather_evidence(&llvm::read_bitcode)?;
     export::restore(module);
     let (program, handles) = collect::run(module);
-    let proof = prove(&program, &evidence, &options, &llvm::demangle);
-    tell(&program, &evidence, &proof, &options);
-    let plan = plan(&program, &proof, options.layout);
-    let unsealed = lower::run(module, &program, &handles, &proof, &plan, &options);
-    Ok((
-        unsealed,
-        options.report.map(|report| Decisions { report, program, evidence, proof, plan }),
-    ))
+    let decisions = decide(program, evidence, &options)?;
+    let unsealed = lower::run(module, &handles, &decisions, &options);
+    Ok((unsealed, options.report.map(|path| (path, decisions))))
 }
 
 fn plan_and_exit(host: Host, options: Options, resolutions: &Path, directory: &Path) -> Result<()> {
@@ -73,14 +73,25 @@ fn plan_and_exit(host: Host, options: Options, resolutions: &Path, directory: &P
     llvm::exit(0)
 }
 
+fn rewrite_as_planned(module: Module, directory: &Path) -> Result<()> {
+    let path = directory.join(REWRITES);
+    if path.exists() {
+        rewrite::apply(module, &serde_json::from_slice(&fs::read(path)?)?);
+    }
+    Ok(())
+}
+
 pub fn start_thin_backend(module: Module) -> Result<()> {
     match handover::offered()? {
         Some(Job { options, stage: Stage::Plan { resolutions, directory } }) => {
             return plan_and_exit(Host::Thin(module), options, &resolutions, &directory);
         }
+        Some(Job { stage: Stage::Planned { directory }, .. }) => {
+            rewrite_as_planned(module, &directory)?
+        }
         // `ld.relvt` says this itself, even where every module comes from the cache.
         Some(_) => {}
-        None => THIN_LTO_TOLD.call_once(|| warn(warnings::THIN_LTO)),
+        None => tell_of_thin_lto(),
     }
     Ok(())
 }
@@ -91,40 +102,10 @@ pub fn gather_evidence(read_bitcode: ReadBitcode) -> Result<Evidence> {
     Ok(evidence::gather(&env::current_exe()?, &arguments, read_bitcode))
 }
 
-pub fn tell(program: &Program, evidence: &Evidence, proof: &Proof, options: &Options) {
-    let tell_fault = if options.strict { error } else { warn };
-    proof.faults.iter().for_each(|fault| tell_fault(&fault.message));
-    if options.strict && !proof.faults.is_empty() {
-        llvm::exit(1);
-    }
-    for warning in warnings::warnings(program, evidence, proof) {
-        match warning == warnings::THIN_LTO {
-            true => THIN_LTO_TOLD.call_once(|| warn(&warning)),
-            false => warn(&warning),
-        }
-    }
-}
-
 pub fn finish(module: Module) -> Result<()> {
     let pending = PENDING.lock().expect("a panic ends the link").take();
-    let (unsealed, decisions) = pending.context("LTO skipped the plugin's first step")?;
+    let (unsealed, reported) = pending.context("LTO skipped the plugin's first step")?;
     let sealed = unsealed.seal(module);
-    let Some(Decisions { report, program, evidence, proof, plan }) = decisions else {
-        return Ok(());
-    };
-    let outcome = sealed.outcome(module, &program, &plan);
-    write_report(&report, &program, &evidence, &proof, &plan, &outcome)
-}
-
-pub fn write_report(
-    path: &Path,
-    program: &Program,
-    evidence: &Evidence,
-    proof: &Proof,
-    plan: &Plan,
-    outcome: &Outcome,
-) -> Result<()> {
-    let built = report::build(program, evidence, proof, plan, outcome, &llvm::demangle);
-    fs::write(path, built.to_json())
-        .with_context(|| format!("cannot write the report {}", path.display()))
+    let Some((path, decisions)) = reported else { return Ok(()) };
+    decisions.write_report(&path, &sealed.outcome(module, &decisions.program, &decisions.plan))
 }

@@ -77,6 +77,8 @@ pub enum Lowering {
     /// A read of unknown class, which the shim serves for both layouts.
     Either,
     Cast(Cast),
+    /// A call of a resilient class, through the entry of the offset table that has this symbol.
+    Resolved(String),
 }
 
 pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {

@@ -37,6 +37,9 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
             causes.add(class, Reason::RawAccess, Some(&unit.source), None);
         }
     }
+    for &class in &program.resilient {
+        causes.add(class, Reason::Resilient, None, None);
+    }
     for doubt in &program.doubts {
         if let Some(class) = doubt.class {
             causes.add(class, doubt.reason, None, Some(&program.symbols[doubt.symbol].name));

@@ -40,8 +40,7 @@ fn step(report: &Report, hierarchy: &Hierarchy, cause: &Cause) -> Option<String>
         && file.is_none_or(|file| report.foreign.iter().any(|it| it == file));
     let inputs = || report.foreign.iter().map(|it| archive(it)).unique().collect_vec();
     Some(match cause.reason {
-        Reason::ForeignCode => format!("rebuild {}", list(&inputs())),
-        Reason::ThinLto => format!("rebuild {} with full LTO", list(&inputs())),
+        Reason::ForeignCode | Reason::ThinLto => format!("rebuild {}", list(&inputs())),
         Reason::VtableOutside
         | Reason::VirtualOutside
         | Reason::Exported
@@ -58,7 +57,11 @@ fn step(report: &Report, hierarchy: &Hierarchy, cause: &Cause) -> Option<String>
         Reason::Unreadable => format!("replace or trust {}", file?),
         Reason::RawAccess => format!("remove the casts of {class} in {}", file?),
         Reason::Limit => "raise --relvt-limit".to_owned(),
-        Reason::Runtime | Reason::LtoPublic | Reason::NotUnderstood | Reason::TooLarge => {
+        Reason::Resilient
+        | Reason::Runtime
+        | Reason::LtoPublic
+        | Reason::NotUnderstood
+        | Reason::TooLarge => {
             return None;
         }
     })

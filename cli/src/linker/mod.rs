@@ -36,6 +36,14 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
         arguments.value_of(&["-o", "--output"]).map_or(Path::new("a.out"), Path::new).to_owned();
     let before = modified(&output);
 
+    if options.needs_unused_tables() {
+        arguments.0.extend(["-mllvm", "-compute-dead=false"].map(OsString::from));
+    }
+    if !options.resilient.is_empty() {
+        // An old client's copy of an inline function must not stand in for the library's.
+        arguments.0.push("-Bsymbolic-functions".into());
+    }
+
     let lld = Lld { program: installation::lld()?, plugin: installation::plugin()? };
     let handover = Handover::new()?;
     // A link that cannot be traced fails by itself, or is found unreadable by the plugin.
@@ -49,6 +57,7 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
             Planning::Failed(status) => return Ok(status),
             Planning::Needless => {}
             Planning::Done => {
+                thin::run_plugin_in_backends(&mut arguments, &directory)?;
                 // Last, so that they pull nothing out of an archive sooner than the objects would.
                 arguments.0.extend(["-b".into(), "default".into()]);
                 arguments.0.extend(plan_modules().map(|it| directory.join(it).into()));
@@ -73,6 +82,10 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     if handover.was_accepted() || planned {
         check(&output, &arguments)?;
     } else if written && !queried && output.exists() {
+        if options.needs_unused_tables() {
+            fs::remove_file(&output)?;
+            bail!("--relvt-resilient needs objects that were compiled with relvt and LTO");
+        }
         explain_idle_plugin(&options, &arguments)?;
     }
     Ok(ExitCode::SUCCESS)

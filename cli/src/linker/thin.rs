@@ -1,14 +1,15 @@
 //! Plans a ThinLTO link before it starts.
 
 use super::Lld;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
+use relvt_abi::marker::digest;
 use relvt_abi::options::Options;
 use relvt_lld_hook::arguments::Arguments;
 use relvt_lld_hook::evidence::sections;
 use relvt_lld_hook::evidence::trace::{self, Loaded};
 use relvt_lld_hook::handover::{Handover, Job, Stage};
-use relvt_lld_hook::thin::plan_modules;
+use relvt_lld_hook::thin::{REWRITES, plan_modules};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -51,9 +52,13 @@ pub fn is_index_only(arguments: &Arguments) -> bool {
     find(arguments, "thinlto-index-only").is_some()
 }
 
+fn is_distributed(arguments: &Arguments) -> bool {
+    is_index_only(arguments) || find(arguments, "thinlto-distributor").is_some()
+}
+
 /// Backends elsewhere must find the plan's modules, so for them it goes beside the output.
 pub fn plan_directory(arguments: &Arguments, output: &Path, handover: &Handover) -> PathBuf {
-    match is_index_only(arguments) || find(arguments, "thinlto-distributor").is_some() {
+    match is_distributed(arguments) {
         true => [output.as_os_str(), ".relvt".as_ref()].into_iter().collect::<OsString>().into(),
         false => handover.directory().to_owned(),
     }
@@ -119,6 +124,28 @@ pub fn plan(
         None if handover.was_accepted() => Planning::Done,
         None => Planning::Needless,
     })
+}
+
+/// If the plan has rewrites, sees to it that no backend goes without them.
+pub fn run_plugin_in_backends(arguments: &mut Arguments, directory: &Path) -> Result<()> {
+    let path = directory.join(REWRITES);
+    if !path.exists() {
+        return Ok(());
+    }
+    let version = digest([&*std::fs::read(&path)?]);
+    if is_distributed(arguments) {
+        std::fs::remove_file(&path)?;
+        bail!(
+            "distributed ThinLTO cannot build this link's resilient classes\n>>> link it locally"
+        );
+    }
+    // The seed is of no use to LLVM here, but it is part of the cache's key.
+    let seed = ["-mllvm".into(), format!("-rng-seed={version}").into()];
+    // A backend at level 0 runs no plugin.
+    let is_level_0 = |it: &OsString| matches!(lto_option(it), Some("O0" | "lto-O0"));
+    let level = arguments.0.iter().any(is_level_0).then(|| "--lto-O1".into());
+    arguments.0.extend(seed.into_iter().chain(level));
+    Ok(())
 }
 
 /// ThinLTO keeps a function as long as any copy of a table has it, so only the linker can drop those

@@ -110,6 +110,8 @@ void forEachSlot(const CXXRecordDecl *record,
 
 } // namespace
 
+bool relvt::isInHeader(const CXXRecordDecl *record) { return definingFile(record).second; }
+
 Classes::Classes(ASTContext &context) : context(context), mangler(context.createMangleContext()) {}
 
 std::string Classes::mangle(QualType type) {
@@ -162,8 +164,16 @@ json::Object Classes::describe(const CXXRecordDecl *record) {
     virtualBases.push_back(json::Object{{"name", name(base)}, {"offset_at", at.getQuantity()}});
   }
   out["virtual_bases"] = std::move(virtualBases);
-  if (record->isDynamicClass() && !isRuntime(record))
+  out["size"] = context.getASTRecordLayout(record).getSize().getQuantity();
+  if (!record->isDynamicClass())
+    return out;
+  out["slots"] = slotCount(record);
+  out["is_final"] = record->isEffectivelyFinal();
+  out["has_key_function"] = context.getCurrentKeyFunction(record) != nullptr;
+  if (!isRuntime(record))
     out["methods"] = newSlots(record);
+  if (!isRuntime(record) && inHeader && record->isExternallyVisible())
+    out["functions"] = functions(record);
   return out;
 }
 
@@ -178,6 +188,25 @@ json::Array Classes::bases(const CXXRecordDecl *record) {
       described["offset"] = layout.getBaseClassOffset(base).getQuantity();
     out.push_back(std::move(described));
   }
+  return out;
+}
+
+json::Array Classes::functions(const CXXRecordDecl *record) {
+  json::Array out;
+  forEachSlot(record, [&](const CXXMethodDecl *method, uint64_t slot) {
+    if (isa<CXXDestructorDecl>(method))
+      return;
+    json::Object described{{"slot", slot}, {"symbol", nullptr}};
+    if (!method->isPureVirtual() && !method->isDeleted()) {
+      std::string symbol;
+      llvm::raw_string_ostream text(symbol);
+      mangler->mangleName(method, text);
+      described["symbol"] = std::move(symbol);
+      if (vtables(context).getThunkInfo(method))
+        described["has_thunks"] = true;
+    }
+    out.push_back(std::move(described));
+  });
   return out;
 }
 

@@ -13,7 +13,8 @@
 
 namespace clang {
 class CodeGenerator;
-}
+class CompilerInstance;
+} // namespace clang
 namespace llvm {
 class Metadata;
 }
@@ -31,10 +32,13 @@ public:
   /// Describes every class named so far and its bases. `onInternal` gets each internal dynamic one.
   llvm::json::Array describe(llvm::function_ref<void(const clang::CXXRecordDecl *)> onInternal);
 
+  auto named() const { return llvm::make_first_range(names); }
+
 private:
   llvm::json::Object describe(const clang::CXXRecordDecl *record);
   llvm::json::Array bases(const clang::CXXRecordDecl *record);
   llvm::json::Array newSlots(const clang::CXXRecordDecl *record);
+  llvm::json::Array functions(const clang::CXXRecordDecl *record);
   uint64_t slotCount(const clang::CXXRecordDecl *record);
   std::string mangle(clang::QualType type);
 
@@ -46,10 +50,20 @@ private:
 /// The name of the outermost namespace around `decl`, or nothing.
 llvm::StringRef outermostNamespace(const clang::Decl *decl);
 
+/// Whether other source files can include the definition of `record`.
+bool isInHeader(const clang::CXXRecordDecl *record);
+
+using Methods = llvm::DenseSet<const clang::CXXMethodDecl *>;
+
 /// Finds what the code does with classes besides calling them. `instantiated` lists definitions
-/// that may hang off no declaration in the tree.
+/// that may hang off no declaration in the tree. `called` gets the virtuals that the code calls.
 llvm::json::Array findUses(clang::ASTContext &context,
-                           const std::vector<clang::Decl *> &instantiated, Classes &classes);
+                           const std::vector<clang::Decl *> &instantiated, Classes &classes,
+                           Methods &called);
+
+/// The `spare` of a unit's facts, which is mostly empty.
+std::string compileSpare(clang::CompilerInstance &compiler, const Classes &classes,
+                         const Methods &called);
 
 /// The code generator behind `consumer`, or null if this compilation generates no code.
 clang::CodeGenerator *findCodeGenerator(clang::ASTConsumer &consumer);

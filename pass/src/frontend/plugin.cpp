@@ -97,12 +97,14 @@ public:
       diagnostics.setIgnoreAllWarnings(true);
       Classes classes(context);
       // The walk also loads all that a precompiled header or a module holds, so it comes first.
-      facts["uses"] = findUses(context, instantiated, classes);
+      Methods called;
+      facts["uses"] = findUses(context, instantiated, classes, called);
       nameDynamicClasses(context, classes);
       facts["classes"] = classes.describe([&](const CXXRecordDecl *record) {
         operands.push_back(llvm::MDString::get(ir, classes.name(record)));
         operands.push_back(typeId(*generator, context.getCanonicalTagType(record)));
       });
+      facts["spare"] = compileSpare(compiler, classes, called);
     }
     operands[0] =
         llvm::MDString::get(ir, llvm::formatv("{0}", json::Value(std::move(facts))).str());

@@ -48,6 +48,7 @@ public:
   }
 
   json::Array uses;
+  Methods called;
 
   bool TraverseDecl(Decl *decl) override {
     if (auto *function = dyn_cast_or_null<FunctionDecl>(decl))
@@ -128,6 +129,9 @@ public:
   }
 
   bool VisitCallExpr(CallExpr *expr) override {
+    if (const auto *method = dyn_cast_or_null<CXXMethodDecl>(expr->getCalleeDecl()))
+      if (method->isVirtual())
+        called.insert(method->getCanonicalDecl());
     if (!expr->isInstantiationDependent() &&
         expr->getBuiltinCallee() == Builtin::BI__builtin_get_vtable_pointer)
       add("raw_access", dynamicClass(expr->getArg(0)->getType()->getPointeeType()));
@@ -240,7 +244,7 @@ private:
 } // namespace
 
 json::Array relvt::findUses(ASTContext &context, const std::vector<Decl *> &instantiated,
-                            Classes &classes) {
+                            Classes &classes, Methods &called) {
   UseFinder finder(context, classes);
   finder.TraverseDecl(context.getTranslationUnitDecl());
   size_t next = 0;
@@ -250,5 +254,6 @@ json::Array relvt::findUses(ASTContext &context, const std::vector<Decl *> &inst
     finder.traverseLocalClasses();
   } while (next < instantiated.size());
   finder.addUnexplainedMemberPointers();
+  called = std::move(finder.called);
   return std::move(finder.uses);
 }

@@ -28,6 +28,7 @@ struct Hooks {
   bool (*fold)(LLVMValueRef);
   bool (*finishObject)(LLVMModuleRef);
   bool (*finishNative)(LLVMModuleRef);
+  bool (*spareTables)(LLVMModuleRef);
   bool (*link)(LLVMModuleRef);
   bool (*seal)(LLVMModuleRef);
   bool (*thinBackend)(LLVMModuleRef);
@@ -81,6 +82,7 @@ bool relvt_register(PassBuilder *builder, const Hooks *given) {
     passes.addPass(FunctionHook{{}, hooks.fold});
   });
   builder->registerFullLinkTimeOptimizationEarlyEPCallback([=](ModulePassManager &passes, auto) {
+    passes.addPass(ModuleHook{{}, hooks.spareTables});
     passes.addPass(GlobalDCEPass()); // Dead code must not veto a live hierarchy.
     passes.addPass(ModuleHook{{}, hooks.link});
     passes.addPass(GlobalDCEPass());
@@ -106,6 +108,8 @@ bool relvt_register(PassBuilder *builder, const Hooks *given) {
 void relvt_remove_temporary_files() { sys::RunInterruptHandlers(); }
 
 bool relvt_is_dso_local(LLVMValueRef global) { return unwrap<GlobalValue>(global)->isDSOLocal(); }
+
+void relvt_clear_dso_local(LLVMValueRef global) { unwrap<GlobalValue>(global)->setDSOLocal(false); }
 
 void relvt_remove_dead_constant_users(LLVMValueRef constant) {
   unwrap<Constant>(constant)->removeDeadConstantUsers();

@@ -9,6 +9,7 @@ pub struct Hooks {
     pub fold: extern "C" fn(LLVMValueRef) -> bool,
     pub finish_object: extern "C" fn(LLVMModuleRef) -> bool,
     pub finish_native: extern "C" fn(LLVMModuleRef) -> bool,
+    pub spare_tables: extern "C" fn(LLVMModuleRef) -> bool,
     pub link: extern "C" fn(LLVMModuleRef) -> bool,
     pub seal: extern "C" fn(LLVMModuleRef) -> bool,
     pub thin_backend: extern "C" fn(LLVMModuleRef) -> bool,
@@ -39,6 +40,7 @@ unsafe extern "C" {
     pub fn relvt_register(builder: *mut c_void, hooks: &Hooks) -> bool;
     pub fn relvt_remove_temporary_files();
     pub fn relvt_is_dso_local(global: LLVMValueRef) -> bool;
+    pub fn relvt_clear_dso_local(global: LLVMValueRef);
     pub fn relvt_remove_dead_constant_users(constant: LLVMValueRef);
     pub fn relvt_erase_named_metadata(module: LLVMModuleRef, name: *const c_char);
     pub fn relvt_add_function(

@@ -81,6 +81,36 @@ impl<'m> Builder<'m> {
         Value::of(ffi!(LLVMBuildLoad2(self.raw, ty.0, address.0, UNNAMED)))
     }
 
+    /// A load of memory that never changes while the program's own code runs.
+    pub fn load_fixed(&self, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
+        let load = self.load(ty, address);
+        self.module.flag_instruction(load, "invariant.load");
+        load
+    }
+
+    /// `(address & mask) + bytes`, which may lie in any object.
+    pub fn mask_and_add(
+        &self,
+        address: Value<'m>,
+        mask: Value<'m>,
+        mut bytes: Value<'m>,
+    ) -> Value<'m> {
+        let masked = ffi!(LLVMBuildAnd(self.raw, self.number_in(address).0, mask.0, UNNAMED));
+        let masked = ffi!(LLVMBuildIntToPtr(self.raw, masked, self.module.ptr().0, UNNAMED));
+        Value::of(ffi!(LLVMBuildGEP2(
+            self.raw,
+            self.module.int(8).0,
+            masked,
+            &mut bytes.0,
+            1,
+            UNNAMED
+        )))
+    }
+
+    pub fn number_in(&self, address: Value<'m>) -> Value<'m> {
+        Value::of(ffi!(LLVMBuildPtrToInt(self.raw, address.0, self.module.intptr().0, UNNAMED)))
+    }
+
     pub fn call(&self, function: Value<'m>, arguments: &[Value<'m>]) -> Value<'m> {
         self.call_as(function.value_type(), function, arguments)
     }
@@ -100,9 +130,7 @@ impl<'m> Builder<'m> {
 
     /// How many bytes `to` lies past `from`.
     pub fn distance(&self, from: Value<'m>, to: Value<'m>) -> Value<'m> {
-        let intptr = self.module.intptr().0;
-        let [from, to] =
-            [from, to].map(|it| ffi!(LLVMBuildPtrToInt(self.raw, it.0, intptr, UNNAMED)));
+        let [from, to] = [from, to].map(|it| self.number_in(it).0);
         Value::of(ffi!(LLVMBuildSub(self.raw, to, from, UNNAMED)))
     }
 

@@ -87,6 +87,9 @@ extern "C" fn register(builder: *mut c_void) {
     extern "C" fn fold(function: LLVMValueRef) -> bool {
         guard(|| Ok(crate::mark::fold(Value::of(function))))
     }
+    extern "C" fn spare_tables(module: LLVMModuleRef) -> bool {
+        guard(|| crate::link::spare_tables(Module::of(module)).map(|()| true))
+    }
     extern "C" fn link(module: LLVMModuleRef) -> bool {
         guard(|| crate::link::convert(Module::of(module)).map(|()| true))
     }
@@ -100,14 +103,14 @@ extern "C" fn register(builder: *mut c_void) {
         guard(|| Ok(crate::mark::unmark(Module::of(module))))
     }
     extern "C" fn thin_backend(module: LLVMModuleRef) -> bool {
-        guard(|| crate::link::start_thin_backend(Module::of(module)).map(|()| false))
+        guard(|| crate::link::start_thin_backend(Module::of(module)).map(|()| true))
     }
     if std::env::var_os(relvt_lld_hook::evidence::trace::VARIABLE).is_some() {
         fail("this linker does not stop where lld does");
     }
     if !ffi!(bridge::relvt_register(
         builder,
-        &Hooks { mark, fold, finish_object, finish_native, link, seal, thin_backend }
+        &Hooks { mark, fold, finish_object, finish_native, spare_tables, link, seal, thin_backend }
     )) {
         static TOLD: Once = Once::new();
         TOLD.call_once(|| {

@@ -62,6 +62,17 @@ impl Value<'_> {
         ffi!(LLVMSetVisibility(self.0, LLVMHiddenVisibility));
     }
 
+    /// Gives it a linkage that other programs see, and can interpose.
+    pub fn export(self, linkage: Linkage) {
+        self.set_linkage(linkage);
+        ffi!(bridge::relvt_clear_dso_local(self.0));
+    }
+
+    /// Says that nothing compares its address.
+    pub fn allow_merging(self) {
+        ffi!(LLVMSetUnnamedAddress(self.0, llvm_sys::LLVMUnnamedAddr::LLVMGlobalUnnamedAddr));
+    }
+
     /// Makes references bind within the output, though the symbol may be exported.
     pub fn protect(self) {
         ffi!(LLVMSetVisibility(self.0, LLVMProtectedVisibility));

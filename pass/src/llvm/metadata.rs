@@ -91,6 +91,12 @@ impl<'m> Module<'m> {
         ffi!(LLVMGlobalSetMetadata(global.0, self.kind(kind), self.tuple(&[text])));
     }
 
+    /// Attaches an empty tuple.
+    pub fn flag_instruction(self, instruction: Value<'m>, kind: &str) {
+        let empty = ffi!(LLVMMetadataAsValue(self.context(), self.tuple(&[])));
+        ffi!(LLVMSetMetadata(instruction.0, self.kind(kind), empty));
+    }
+
     pub fn detach(self, global: Value<'m>, kind: &str) {
         ffi!(LLVMGlobalEraseMetadata(global.0, self.kind(kind)));
     }

@@ -40,6 +40,7 @@ mod host;
 mod linkage;
 mod metadata;
 mod module;
+mod symbols;
 mod types;
 mod value;
 

@@ -121,13 +121,6 @@ impl<'m> Module<'m> {
         self.add_constant("relvt.text", Value::of(value), 1)
     }
 
-    /// An internal symbol for the `ty` at `address`.
-    pub fn add_alias(self, name: &str, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
-        let alias = ffi!(LLVMAddAlias2(self.0, ty.0, 0, address.0, c_string(name).as_ptr()));
-        ffi!(LLVMSetLinkage(alias, LLVMInternalLinkage));
-        Value::of(alias)
-    }
-
     /// Has `use_it` fill and consume a new module with this one's target, and no flags.
     pub fn with_sibling<T>(self, name: &str, use_it: impl FnOnce(Self) -> T) -> T {
         let sibling = Self::of(ffi!(LLVMModuleCreateWithNameInContext(
@@ -155,36 +148,6 @@ impl<'m> Module<'m> {
         ffi!(bridge::relvt_stop_keeping(self.0, array(globals), globals.len()));
     }
 
-    /// Adds bitcode that was built for another processor with the same pointer size. Its functions
-    /// become internal.
-    pub fn link_portable(self, bitcode: &[u8]) {
-        let (start, length) = (bitcode.as_ptr().cast(), bitcode.len());
-        let buffer =
-            ffi!(LLVMCreateMemoryBufferWithMemoryRange(start, length, c"shim".as_ptr(), 0));
-        let mut raw = std::ptr::null_mut();
-        ffi!(llvm_sys::bit_reader::LLVMParseBitcodeInContext2(self.context(), buffer, &mut raw));
-        ffi!(LLVMDisposeMemoryBuffer(buffer));
-        let other = Self::of(raw);
-        ffi!(LLVMSetTarget(other.0, LLVMGetTarget(self.0)));
-        ffi!(LLVMSetDataLayout(other.0, LLVMGetDataLayoutStr(self.0)));
-        other.set_flags(Vec::new());
-        let mut defined = Vec::new();
-        for function in other.functions() {
-            for name in ["target-cpu", "target-features", "tune-cpu", "min-legal-vector-width"] {
-                function.remove_text_attribute(name);
-            }
-            if !function.is_declaration() && !function.is_local() {
-                defined.push(function.name().into_owned());
-            }
-        }
-        let failed = ffi!(llvm_sys::linker::LLVMLinkModules2(self.0, other.0));
-        assert_eq!(failed, 0, "the shim links into any module");
-        defined
-            .iter()
-            .filter_map(|name| self.function(name))
-            .for_each(|it| it.set_linkage(super::Linkage::Internal));
-    }
-
     /// The base and the offset of a `getelementptr` with a constant offset.
     pub fn split_offset(self, value: Value<'m>) -> Option<(Value<'m>, i64)> {
         let mut offset = 0;
@@ -201,6 +164,10 @@ impl<'m> Module<'m> {
     pub fn address(self, global: Value<'m>, offset: impl TryInto<i64>) -> Value<'m> {
         let mut index = self.intptr().constant(offset).0;
         Value::of(ffi!(LLVMConstInBoundsGEP2(self.int(8).0, global.0, &mut index, 1)))
+    }
+
+    pub fn number_as_pointer(self, number: u32) -> Value<'m> {
+        Value::of(ffi!(LLVMConstIntToPtr(self.intptr().constant(number).0, self.ptr().0)))
     }
 
     /// The 32-bit distance between two constant addresses.

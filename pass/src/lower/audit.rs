@@ -20,7 +20,7 @@ impl<'m> Audit<'m> {
         let placed = placed.collect_vec();
         let parts = || placed.iter().map(|&(id, _)| &program.parts[id]);
         let word = module.pointer_size() as usize;
-        let page: u32 = if module.triple().starts_with("aarch64") { 1 << 16 } else { 1 << 12 };
+        let page = shim::largest_page(module);
         let pages =
             |words: Option<usize>| (words.unwrap_or(0) * word).next_multiple_of(page as usize);
         let head = pages(parts().map(|part| part.offsets.len()).max());

@@ -36,7 +36,11 @@ impl Baseline {
     }
 
     pub fn apply(&self, function: Value) {
-        if let Some(features) = self.0.as_deref().filter(|it| !it.is_empty()) {
+        if let Some(features) = self
+            .0
+            .as_deref()
+            .filter(|it| !it.is_empty() && function.text_attribute(FEATURES).is_none())
+        {
             function.add_text_attribute(FEATURES, features);
         }
         if function.module().flag(LANDING_PADS).is_some_and(|it| it != 0) {

@@ -17,21 +17,22 @@ mod stubs;
 pub mod vtts;
 
 pub use baseline::{Baseline, shapes_code};
-pub use blocks::Blocks;
+pub use blocks::{Blocks, Symbols};
 pub use image::{Image, outlines};
 pub use reads::Reader;
 pub use seal::Unsealed;
-pub use shim::{Shim, TABLES_END, TABLES_START};
+pub use shim::{Shim, Stops, TABLES_END, TABLES_START, largest_page, link_resilient};
 
 use crate::collect::Handles;
+use crate::decide::Decisions;
 use crate::llvm::{Module, Value};
 use crate::mark::UNITS;
+use crate::{resilient, rewrite};
 use audit::Audit;
 use relvt_abi::marker::Marker;
 use relvt_abi::options::{CallForm, Options};
 use relvt_abi::plan::Plan;
 use relvt_abi::program::Program;
-use relvt_abi::prove::Proof;
 use rustc_hash::FxHashSet;
 
 /// What each step of lowering looks at.
@@ -45,12 +46,11 @@ struct Context<'a, 'm> {
 
 pub fn run<'m>(
     module: Module<'m>,
-    program: &Program,
     handles: &Handles<'m>,
-    proof: &Proof,
-    plan: &Plan,
+    decisions: &Decisions,
     options: &Options,
 ) -> Unsealed {
+    let Decisions { program, proof, plan, .. } = decisions;
     let context = Context { module, program, handles, plan };
     module.erase_named_metadata(UNITS);
     let symbols = |id| handles.symbols[id];
@@ -84,8 +84,6 @@ pub fn run<'m>(
     .replace_calls(program, plan);
     let vtts = vtts::candidates(context, proof, &shim);
     let baseline = Baseline::of(module);
-    let added = module.functions().filter(|it| !it.is_declaration() && !handles.knows(*it));
-    added.for_each(|function| baseline.apply(function));
 
     // Only the old tables hold on to the dead now, and a live neighbour must not.
     for (id, global) in handles.symbols.iter_enumerated() {
@@ -97,6 +95,11 @@ pub fn run<'m>(
         handles.symbols[table.symbol].leave_comdat();
         handles.symbols[table.symbol].rename(seal::REPLACED);
     }
+    // Last, because these erase globals that the handles stand for.
+    rewrite::apply(module, &decisions.rewrites);
+    resilient::write(module, decisions, &symbols);
+    let added = module.functions().filter(|it| !it.is_declaration() && !handles.knows(*it));
+    added.for_each(|function| baseline.apply(function));
     Unsealed {
         has_tables: true,
         blocks: image::outlines(program, plan),

@@ -50,7 +50,7 @@ impl<'m> Reader<'_, 'm> {
         };
         move |builder, mut arguments| {
             match lowering {
-                Lowering::Standard => {}
+                Lowering::Standard | Lowering::Resolved(_) => {}
                 Lowering::Cast(_) => arguments.truncate(1),
                 _ => arguments[0] = resolve(builder, arguments[0]),
             }
@@ -58,6 +58,7 @@ impl<'m> Reader<'_, 'm> {
                 (_, Some(helper)) => builder.call(helper, &arguments),
                 (Lowering::Direct(target), _) => (self.symbols)(*target),
                 (Lowering::Relative(index), _) => load_relative(builder, arguments[0], *index),
+                (Lowering::Resolved(entry), _) => load_resolved(builder, arguments[0], entry),
                 _ => standard::read(builder, marker, &arguments),
             }
         }
@@ -87,6 +88,15 @@ pub fn load_relative<'m>(builder: &Builder<'m>, vptr: Value<'m>, index: WordInde
     target.set_memory(Memory::None); // Tables are constant.
     target.add_text_attribute(SLOT_LOAD, "");
     target
+}
+
+/// `entry` is an `OffsetEntry` of `runtime/resilient.cpp`.
+fn load_resolved<'m>(builder: &Builder<'m>, vptr: Value<'m>, entry: &str) -> Value<'m> {
+    let module = builder.module;
+    let entry = module.declare_variable(entry, module.ptr().array(3));
+    let [mask, offset] = [0, module.pointer_size()]
+        .map(|at| builder.load_fixed(module.intptr(), module.address(entry, at)));
+    builder.load(module.ptr(), builder.mask_and_add(vptr, mask, offset))
 }
 
 /// These functions were compiled in the belief that a marker only reads, and so were their callers.

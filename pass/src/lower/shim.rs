@@ -1,6 +1,6 @@
 //! Adds the shim, from `runtime/`, to a link that needs it.
 
-use crate::llvm::{Module, Value};
+use crate::llvm::{Builder, Module, Value};
 use std::cell::OnceCell;
 
 /// Placeholders for the bounds of the converted tables, which are known only at the end.
@@ -51,4 +51,42 @@ impl<'m> Shim<'m> {
 
 pub fn link_audit(module: Module) {
     module.link_portable(bitcode!(module, "audit"));
+}
+
+pub fn link_resilient(module: Module) {
+    module.link_portable(bitcode!(module, "resilient"));
+}
+
+/// What `mprotect` may need its memory aligned to.
+pub fn largest_page(module: Module) -> u32 {
+    if module.triple().starts_with("aarch64") { 1 << 16 } else { 1 << 12 }
+}
+
+/// Makes the functions that stand in slots with nothing to call.
+pub struct Stops<'m> {
+    module: Module<'m>,
+    stop: OnceCell<Value<'m>>,
+}
+
+impl<'m> Stops<'m> {
+    pub fn new(module: Module<'m>) -> Self {
+        Self { module, stop: OnceCell::new() }
+    }
+
+    /// It prints the three pieces, and aborts.
+    pub fn function(&self, before: &str, name: &str, after: &str) -> Value<'m> {
+        let module = self.module;
+        let stop = *self.stop.get_or_init(|| {
+            module.link_portable(bitcode!(module, "stop"));
+            module.function("relvt_stop").expect("the shim defines it")
+        });
+        let function = module.add_function("relvt.stop", module.void().function(&[]));
+        function.add_attributes(&["cold", "minsize", "optsize", "nounwind"]);
+        let builder = Builder::body(function);
+        let texts = [before, name, after].map(|it| module.add_string(it));
+        texts.iter().for_each(|it| it.allow_merging());
+        builder.call(stop, &texts).add_attributes(&["noinline"]);
+        builder.unreachable();
+        function
+    }
 }

@@ -6,6 +6,7 @@
 
 mod modules;
 
+use crate::decide::{Decisions, decide};
 use crate::diagnostics::warn;
 use crate::llvm::{self, Module};
 use crate::lower::Baseline;
@@ -15,12 +16,9 @@ use relvt_abi::evidence::{Evidence, InputKind};
 use relvt_abi::fragment::{self, Fragment, Resolutions};
 use relvt_abi::marker::{Marker, VttPiece};
 use relvt_abi::options::Options;
-use relvt_abi::plan::{Plan, plan};
-use relvt_abi::program::{Doubt, Program};
-use relvt_abi::prove::{Proof, prove};
 use relvt_abi::report::Outcome;
-use relvt_abi::verdict::Reason;
-use relvt_lld_hook::thin::parse_resolutions;
+use relvt_abi::rewrites::Rewrites;
+use relvt_lld_hook::thin::{REWRITES, parse_resolutions};
 use std::cell::RefCell;
 use std::fs;
 use std::path::Path;
@@ -56,25 +54,24 @@ pub fn write_plan(
 
     let baseline = Baseline::common_to(fragments.iter().filter_map(|it| it.1.features.as_deref()));
     let vtts = fragments.iter_mut().flat_map(|it| std::mem::take(&mut it.1.vtts)).collect();
-    let mut program = fragment::merge(
-        fragments.into_iter().map(|(digest, it)| (digest, it.program)).collect(),
-        &resolutions,
-    );
-    let (proof, plan) = decide(&mut program, &evidence, &options);
-    link::tell(&program, &evidence, &proof, &options);
+    let pieces = fragments.into_iter().map(|(digest, it)| (digest, it.program)).collect();
+    let decisions = decide(fragment::merge(pieces, &resolutions, &options), evidence, &options)?;
+    let Decisions { program, plan, rewrites, .. } = &decisions;
+    if *rewrites != Rewrites::default() {
+        fs::write(directory.join(REWRITES), serde_json::to_vec(rewrites)?)?;
+    }
 
     let pieces = resolutions.keys().filter_map(|it| VttPiece::parse(it)).collect();
     let markers = resolutions.keys().filter_map(|it| Marker::parse(it)).collect();
     let (Host::Full(module) | Host::Thin(module)) = host;
-    let writer =
-        modules::Writer::new(module, &program, &proof, &plan, baseline, vtts, (markers, pieces));
+    let writer = modules::Writer::new(module, &decisions, baseline, vtts, (markers, pieces));
     writer.write(directory, matches!(host, Host::Full(_)))?;
 
     let Some(report) = &options.report else { return Ok(()) };
     let survivors = program.symbols.indices().filter(|&it| plan.live.symbols[it]).collect();
     let outcome =
         Outcome { survivors, relative_vtts: writer.relative_vtts(), ..Outcome::default() };
-    link::write_report(report, &program, &evidence, &proof, &plan, &outcome)
+    decisions.write_report(report, &outcome)
 }
 
 /// A fragment and its digest.
@@ -125,20 +122,4 @@ fn read_fragment(bitcode: &[u8]) -> Result<Fragment> {
         serde_json::from_slice(json.strip_suffix(&[0]).unwrap_or_default()).context(NO_FRAGMENT)?;
     ensure!(found.format == fragment::FORMAT, NO_FRAGMENT);
     Ok(found)
-}
-
-/// A packed table can be too large for the room between its address points. That keeps it standard.
-fn decide(program: &mut Program, evidence: &Evidence, options: &Options) -> (Proof, Plan) {
-    loop {
-        let proof = prove(program, evidence, options, &llvm::demangle);
-        let plan = plan(program, &proof, options.layout);
-        let misfits = plan.misfits(program);
-        if misfits.is_empty() {
-            return (proof, plan);
-        }
-        for table in misfits.into_iter().map(|it| &program.tables[it]) {
-            let (class, symbol) = (Some(table.class), table.symbol);
-            program.doubts.push(Doubt { class, reason: Reason::NotUnderstood, symbol });
-        }
-    }
 }

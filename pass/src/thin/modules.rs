@@ -3,11 +3,12 @@
 //! No backend imports the tables, and the markers name only what they need. So a change of one
 //! decision recompiles only the modules that import it.
 
+use crate::decide::Decisions;
 use crate::llvm::{Builder, Linkage, Module, Value};
 use crate::lower::{
     Baseline, Blocks, Image, Reader, Shim, TABLES_END, TABLES_START, outlines, shapes_code, vtts,
 };
-use crate::standard;
+use crate::{resilient, standard};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use relvt_abi::fragment::Vtt;
@@ -25,6 +26,7 @@ const COMMENTS: &str = "llvm.ident";
 
 pub struct Writer<'a, 'm> {
     host: Module<'m>,
+    decisions: &'a Decisions,
     program: &'a Program,
     proof: &'a Proof,
     plan: &'a Plan,
@@ -39,13 +41,12 @@ pub struct Writer<'a, 'm> {
 impl<'a, 'm> Writer<'a, 'm> {
     pub fn new(
         host: Module<'m>,
-        program: &'a Program,
-        proof: &'a Proof,
-        plan: &'a Plan,
+        decisions: &'a Decisions,
         baseline: Baseline,
         mut vtts: FxHashMap<String, Vtt>,
         (mut markers, mut pieces): (Vec<Marker>, Vec<VttPiece>),
     ) -> Self {
+        let Decisions { program, proof, plan, .. } = decisions;
         let tables = program
             .tables
             .iter()
@@ -55,7 +56,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         vtts.retain(|_, entries| entries.iter().all(|(table, _)| tables.contains(table.as_str())));
         markers.sort_by_cached_key(Marker::symbol);
         pieces.sort_by_cached_key(VttPiece::symbol);
-        Self { host, program, proof, plan, baseline, vtts, markers, pieces }
+        Self { host, decisions, program, proof, plan, baseline, vtts, markers, pieces }
     }
 
     pub fn relative_vtts(&self) -> FxHashSet<SymbolId> {
@@ -89,6 +90,11 @@ impl<'a, 'm> Writer<'a, 'm> {
         self.save(directory, TABLES_MODULE, |module| {
             self.tables(module);
             self.tie(module, &anchors);
+            resilient::write(module, self.decisions, &|id| self.declare_unbound(module, id));
+            // Only the rewrites refer to some of these, and ThinLTO cannot see that coming.
+            let added =
+                module.globals().filter(|it| it.is_alias() && it.name_starts_with("relvt."));
+            module.keep(&added.collect_vec());
             stamps
         })
     }
@@ -134,7 +140,10 @@ impl<'a, 'm> Writer<'a, 'm> {
             .tables
             .iter()
             .filter(|it| !proof.converts(it.class) && plan.live.symbols[it.symbol]);
-        module.keep(&kept.map(|it| self.declare_unbound(module, it.symbol)).collect_vec());
+        // And what a backend must export by a second name has to reach that backend alive.
+        let exported = self.decisions.exports.aliases.iter().map(|it| it.0);
+        let kept = kept.map(|it| it.symbol).chain(exported);
+        module.keep(&kept.map(|it| self.declare_unbound(module, it)).collect_vec());
     }
 
     /// Every symbol of a converted table is defined, since dead code may still refer to it.

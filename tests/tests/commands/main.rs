@@ -9,6 +9,7 @@ mod formats;
 mod link_options;
 mod programs;
 mod report;
+mod resilient;
 mod size;
 mod thin;
 mod verify;

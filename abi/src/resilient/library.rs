@@ -1,0 +1,283 @@
+//! Chooses the classes that a library describes, and finds the function for each of their slots.
+
+use super::manifest::{self, Manifest};
+use super::{Refusal, TABLE_SYMBOL, TYPE_INFO_SYMBOL, obstacle, provided, shape};
+use crate::Demangle;
+use crate::evidence::{Evidence, InputKind, Output};
+use crate::facts::{Class, Slot, Visibility};
+use crate::options::Options;
+use crate::program::{ClassId, Linkage, Program, SymbolId, TableId};
+use crate::rewrites::Rewrites;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Default)]
+pub struct Exports {
+    pub classes: Vec<Export>,
+    pub manifest: Manifest,
+    /// The type_info of each class and base that the library has or names.
+    pub type_infos: FxHashMap<ClassId, SymbolId>,
+    /// The symbols to export by a second name.
+    pub aliases: Vec<(SymbolId, String)>,
+}
+
+pub struct Export {
+    pub class: ClassId,
+    pub parts: Vec<ExportedPart>,
+}
+
+pub struct ExportedPart {
+    pub offset: i64,
+    pub slots: Vec<ExportedSlot>,
+}
+
+pub struct ExportedSlot {
+    pub key: String,
+    /// The class and the method, for a message.
+    pub label: String,
+    pub body: Body,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Body {
+    Own(SymbolId),
+    /// An inline function that the library's code does not need. A unit's spare code may have it.
+    Spare(String),
+    Pure,
+    /// Only the client knows it: an implicit destructor, or a function of another library's class.
+    Unknown,
+}
+
+pub fn type_info_symbol(program: &Program, class: ClassId) -> String {
+    format!("{TYPE_INFO_SYMBOL}{}", program.classes[class].name.0)
+}
+
+/// Also keeps the chosen classes standard, and alive all that their descriptions refer to.
+pub fn choose(
+    program: &mut Program,
+    evidence: &Evidence,
+    options: &Options,
+    demangle: Demangle,
+    rewrites: &mut Rewrites,
+) -> Result<Exports, Refusal> {
+    if options.resilient.is_empty() {
+        return Ok(Exports::default());
+    }
+    if evidence.output != Output::SharedLibrary {
+        return Err(Refusal("--relvt-resilient needs a shared library as the output".to_owned()));
+    }
+    let exports = Library::new(program, evidence, demangle).describe(options)?;
+    let slots = exports.classes.iter().flat_map(|it| &it.parts).flat_map(|it| &it.slots);
+    let bodies = slots.filter_map(|it| if let Body::Own(id) = it.body { Some(id) } else { None });
+    let constants = exports.type_infos.values().chain(exports.aliases.iter().map(|it| &it.0));
+    for id in bodies.chain(constants.copied()) {
+        program.symbols[id].root = true;
+    }
+    program.resilient.extend(exports.classes.iter().map(|it| it.class));
+    for (id, alias) in &exports.aliases {
+        rewrites.exports.insert(program.symbols[*id].name.clone(), alias.clone());
+    }
+    Ok(exports)
+}
+
+struct Library<'a> {
+    program: &'a Program,
+    evidence: &'a Evidence,
+    demangle: Demangle<'a>,
+    tables: FxHashMap<ClassId, TableId>,
+    symbols: FxHashMap<&'a str, SymbolId>,
+    provided: FxHashSet<ClassId>,
+}
+
+impl<'a> Library<'a> {
+    fn new(program: &'a Program, evidence: &'a Evidence, demangle: Demangle<'a>) -> Self {
+        let tables = program.tables.iter_enumerated().filter(|it| !it.1.construction);
+        Self {
+            program,
+            evidence,
+            demangle,
+            tables: tables.map(|(id, it)| (it.class, id)).collect(),
+            symbols: program.symbols_by_name(),
+            provided: provided(program, evidence),
+        }
+    }
+
+    fn name(&self, class: ClassId) -> String {
+        self.program.classes[class].name.display(self.demangle)
+    }
+
+    fn facts(&self, class: ClassId) -> &'a Class {
+        shape::facts(self.program, class).expect("only described classes are chosen")
+    }
+
+    fn describe(&self, options: &Options) -> Result<Exports, Refusal> {
+        let program = self.program;
+        if let Some((unit, option)) =
+            program.units.iter().find_map(|it| Some((it, it.unsupported.as_ref()?)))
+        {
+            return Err(Refusal(format!(
+                "--relvt-resilient does not support {option}, in {}",
+                unit.source
+            )));
+        }
+        let is_public = |facts: &Class| match facts.visibility {
+            Visibility::Default => true,
+            Visibility::Hidden => !options.private.match_path(&facts.file),
+            Visibility::Internal => false,
+        };
+        let named = program.classes.indices().filter(|&it| {
+            self.is_ours(it)
+                && self.facts(it).in_header
+                && is_public(self.facts(it))
+                && options.resilient.match_class(&self.name(it))
+        });
+        // A call through a base has that base's slots, so the bases come too.
+        let all = named
+            .flat_map(|it| shape::subobjects(program, it))
+            .map(|it| it.1)
+            .unique()
+            .collect_vec();
+        let chosen = all.iter().copied().filter(|&it| self.is_ours(it));
+        let chosen = chosen.sorted_by_key(|&it| &program.classes[it].name).collect_vec();
+        if chosen.is_empty() {
+            return Err(Refusal(
+                "--relvt-resilient matches no class that this library exports\n\
+                 >>> it must have a virtual function, and be defined in a header"
+                    .to_owned(),
+            ));
+        }
+
+        let mut exports = Exports::default();
+        for class in all {
+            let symbol = self.symbols.get(&*format!("_ZTI{}", program.classes[class].name.0));
+            exports.type_infos.extend(symbol.map(|&it| (class, it)));
+        }
+        for class in chosen {
+            if let Some(why) = obstacle(program, class).or_else(|| self.obstacle(class)) {
+                return Err(Refusal(format!(
+                    "class '{}' cannot be resilient: it {why}",
+                    self.name(class)
+                )));
+            }
+            let export = self.export(class);
+            exports.manifest.classes.push(self.entry(&export));
+            exports.classes.push(export);
+            let type_info = exports.type_infos.get(&class).filter(|&&it| self.defines(it));
+            exports.aliases.extend(type_info.map(|&it| (it, type_info_symbol(program, class))));
+            if self.facts(class).is_final {
+                let alias = format!("{TABLE_SYMBOL}{}", program.classes[class].name.0);
+                exports.aliases.push((program.tables[self.tables[&class]].symbol, alias));
+            }
+        }
+        Ok(exports)
+    }
+
+    fn defines(&self, symbol: SymbolId) -> bool {
+        self.program.symbols[symbol].linkage != Linkage::Outside
+    }
+
+    /// A class belongs to the library that has its key function. One with none belongs to anyone.
+    fn is_ours(&self, class: ClassId) -> bool {
+        shape::facts(self.program, class).is_some_and(|facts| {
+            let here = self.tables.contains_key(&class)
+                || !facts.has_key_function
+                || self.is_native(class);
+            facts.dynamic && !facts.runtime && here && !self.provided.contains(&class)
+        })
+    }
+
+    /// Whether an object that relvt did not compile has its table.
+    fn is_native(&self, class: ClassId) -> bool {
+        let table = format!("_ZTV{}", self.program.classes[class].name.0);
+        let objects = self.evidence.inputs.iter().filter(|it| it.kind != InputKind::SharedLibrary);
+        objects.flat_map(|it| &it.symbols).any(|it| it.defined && it.name == table)
+    }
+
+    fn obstacle(&self, class: ClassId) -> Option<&'static str> {
+        let (facts, all) = (self.facts(class), shape::subobjects(self.program, class));
+        let definitions = &self.program.classes[class].definitions;
+        if !definitions.iter().map(|it| (&it.facts.bases, &it.facts.methods)).all_equal() {
+            Some("differs between source files\n>>> rebuild stale objects")
+        } else if all.iter().any(|it| self.provided.contains(&it.1)) {
+            Some("derives from a resilient class of another library")
+        } else if self.tables.contains_key(&class) {
+            None
+        } else if facts.has_key_function {
+            Some("has its vtable in an object that relvt did not compile")
+        } else if facts.is_final || facts.functions.iter().any(|it| it.has_thunks) {
+            Some(
+                "has no vtable in this library\n>>> define one of its virtual functions in a source file",
+            )
+        } else {
+            None
+        }
+    }
+
+    fn export(&self, class: ClassId) -> Export {
+        let parts = shape::parts(self.program, class).into_iter().map(|(offset, view)| {
+            let slots = shape::slots(self.program, view).into_iter().zip((0..).map(Slot));
+            let slots = slots.map(|(it, slot)| ExportedSlot {
+                label: format!("{}::{}", self.name(class), it.display(self.demangle)),
+                body: if it.is_destructor() && !self.tables.contains_key(&class) {
+                    Body::Unknown
+                } else {
+                    self.body(class, offset, slot)
+                },
+                key: it.key,
+            });
+            ExportedPart { offset, slots: slots.collect() }
+        });
+        Export { class, parts: parts.collect() }
+    }
+
+    /// The final overrider. A class with no table has no thunks, or it would have been refused.
+    fn body(&self, class: ClassId, offset: i64, slot: Slot) -> Body {
+        let program = self.program;
+        if let Some(&table) = self.tables.get(&class) {
+            let mut parts = program.tables[table].parts.iter().map(|&it| &program.parts[it]);
+            let target = parts.find(|it| it.top == -offset).and_then(|it| it.target(slot));
+            return target
+                .filter(|&it| !program.symbols[it].is_trap())
+                .map_or(Body::Pure, Body::Own);
+        }
+        if !self.is_ours(class) {
+            return Body::Unknown;
+        }
+        match self.facts(class).functions.iter().find(|it| offset == 0 && it.slot == slot) {
+            Some(function) => function.symbol.as_ref().map_or(Body::Pure, |symbol| {
+                let own = self.symbols.get(&**symbol).filter(|&&it| self.defines(it));
+                own.map_or(Body::Spare(symbol.clone()), |&it| Body::Own(it))
+            }),
+            None => shape::dynamic_bases(program, class)
+                .filter(|it| it.0 <= offset)
+                .max_by_key(|it| it.0)
+                .map_or(Body::Unknown, |(at, base)| self.body(base, offset - at, slot)),
+        }
+    }
+
+    fn entry(&self, export: &Export) -> manifest::Class {
+        let (program, facts) = (self.program, self.facts(export.class));
+        let bases = shape::subobjects(program, export.class).into_iter().skip(1);
+        let slots = shape::slots(program, export.class).into_iter().zip(&export.parts[0].slots);
+        let methods =
+            slots.zip((0..).map(Slot)).filter(|((it, _), _)| it.method.is_some() && it.key != "~1");
+        let methods = methods.map(|((named, exported), slot)| manifest::Method {
+            slot,
+            name: named.display(self.demangle),
+            introduced_by: self.name(named.introduced_by),
+            pure: exported.body == Body::Pure && !named.is_destructor(),
+            key: named.key,
+        });
+        manifest::Class {
+            name: self.name(export.class),
+            size: facts.size,
+            is_final: facts.is_final,
+            bases: bases
+                .map(|(offset, it)| manifest::Base { name: self.name(it), offset })
+                .collect(),
+            vptrs: export.parts.iter().map(|it| it.offset).collect(),
+            slots: export.parts[0].slots.len(),
+            methods: methods.collect(),
+        }
+    }
+}

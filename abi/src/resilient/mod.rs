@@ -1,0 +1,55 @@
+//! Virtual calls that survive a library's upgrade.
+//!
+//! The [`library`] keeps the standard layout, and exports a description of each class. A [`client`]
+//! looks its methods up there by name as it loads, and builds its subclasses' tables to match. So
+//! each process has the layout that rebuilding everything would give.
+
+pub mod client;
+pub mod diff;
+pub mod library;
+pub mod manifest;
+mod shape;
+
+use crate::evidence::{Evidence, Input, InputKind};
+use crate::facts::ClassName;
+use crate::program::{ClassId, Program};
+use rustc_hash::FxHashSet;
+
+/// How many slots a class can gain before its clients' subclasses have no room for them.
+pub const GROWTH: usize = 128;
+
+/// What a library exports for each class. The mangled name follows.
+pub const CLASS_SYMBOL: &str = "relvt.class.";
+const TYPE_INFO_SYMBOL: &str = "relvt.type_info.";
+const TABLE_SYMBOL: &str = "relvt.vtable.";
+
+/// A class that cannot be handled, and why.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);
+
+pub(crate) fn describes_classes(input: &Input) -> bool {
+    input.symbols.iter().any(|it| it.defined && it.name.starts_with(CLASS_SYMBOL))
+}
+
+/// The classes that the link's libraries describe.
+fn provided(program: &Program, evidence: &Evidence) -> FxHashSet<ClassId> {
+    let libraries = evidence.inputs.iter().filter(|it| it.kind == InputKind::SharedLibrary);
+    let symbols = libraries.flat_map(|it| &it.symbols).filter(|it| it.defined);
+    let names = symbols.filter_map(|it| it.name.strip_prefix(CLASS_SYMBOL));
+    names.filter_map(|it| program.find_class(&ClassName(it.to_owned()))).collect()
+}
+
+/// Why a class's slots cannot be told by name, if so.
+fn obstacle(program: &Program, class: ClassId) -> Option<&'static str> {
+    let Some(facts) = shape::facts(program, class).filter(|it| it.size > 0) else {
+        return Some("was compiled by an earlier relvt, or by none\n>>> compile its files again");
+    };
+    if !facts.virtual_bases.is_empty() {
+        Some("has a virtual base")
+    } else if facts.lto_public {
+        Some("is [[clang::lto_visibility_public]], so its calls cannot be told from others")
+    } else {
+        None
+    }
+}
