@@ -8,6 +8,9 @@
 extern "C" [[gnu::visibility("hidden")]] const char relvt_tables_start[], relvt_tables_end[];
 extern "C" const void *const relvt_class_type_info[];
 
+// For each number of a mapped class: its table, or else a function that stops the program.
+extern "C" [[gnu::visibility("hidden")]] const char relvt_mapped_tables[], relvt_mapped_stops[];
+
 namespace {
 
 bool isConverted(const char *vptr) {
@@ -41,6 +44,17 @@ void setOnce(const void **word, const void *value) {
 } // namespace
 
 extern "C" {
+
+/// The table behind any vptr. Nothing is ever mapped in the first 64 KiB, so a number is no
+/// address.
+const char *relvt_mapped_table(const char *vptr) {
+  const auto number = uintptr_t(vptr);
+  if (number > 0xffff)
+    return vptr;
+  if (__builtin_expect(!reinterpret_cast<const int32_t *>(relvt_mapped_tables)[number], false))
+    reinterpret_cast<void (*)()>(uintptr_t(follow(relvt_mapped_stops, 4 * number)))();
+  return follow(relvt_mapped_tables, 4 * number);
+}
 
 const void *relvt_typeid(const char *vptr) {
   if (isConverted(vptr))

@@ -11,6 +11,7 @@ pub mod dispatch;
 pub mod evidence;
 pub mod facts;
 pub mod fragment;
+pub mod mapped;
 pub mod marker;
 pub mod options;
 pub mod plan;

@@ -14,6 +14,9 @@ pub struct Options {
     pub trust: Globs,
     /// Classes that the library describes, so that its clients can find their slots by name.
     pub resilient: Globs,
+    /// Classes whose hierarchies get numbers for vptrs, from the file `schema`.
+    pub mapped: Globs,
+    pub schema: Option<PathBuf>,
     /// Convert only this many hierarchies.
     pub limit: Option<usize>,
     pub layout: Layout,
@@ -26,7 +29,7 @@ pub struct Options {
 impl Options {
     /// Whether a table can matter though nothing in the link refers to it.
     pub fn needs_unused_tables(&self) -> bool {
-        !self.resilient.is_empty()
+        !self.resilient.is_empty() || !self.mapped.is_empty()
     }
 }
 

@@ -11,7 +11,7 @@
 use crate::facts::{Class, ClassName, Slot, Unit};
 use crate::marker::Marker;
 use index_vec::{IndexVec, define_index_type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 define_index_type! { pub struct UnitId = u32; }
@@ -37,6 +37,9 @@ pub struct Program {
     /// The classes that this library, or one that it uses, describes by name.
     #[serde(skip)]
     pub resilient: Vec<ClassId>,
+    /// The classes whose vptr is a number.
+    #[serde(skip)]
+    pub mapped: FxHashSet<ClassId>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

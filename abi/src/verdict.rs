@@ -78,3 +78,8 @@ pub struct Cause {
     pub class: crate::program::ClassId,
     pub witness: Witness,
 }
+
+/// Why the link must fail: the user asked for resilient or mapped classes, and cannot have them.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);

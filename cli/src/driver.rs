@@ -43,6 +43,7 @@ fn flags(compile: bool, link: bool) -> Result<Vec<OsString>> {
     let mut flags = vec![OsString::from("-flto")];
     if compile {
         flags.push(with_path("-fpass-plugin=", &installation::plugin()?));
+        flags.push(with_path("-idirafter", &installation::plugin()?.with_file_name("include")));
     }
     if link {
         // The first flag says what kind of linker the second names.

@@ -1,6 +1,6 @@
 //! Parses the `--relvt-*` options of a link.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, Parser, ValueEnum};
 use relvt_abi::options::{CallForm, Globs, Layout, Options};
@@ -31,6 +31,12 @@ struct LinkOptions {
     /// Let clients of this library find the virtual functions of these classes by name
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
     relvt_resilient: Vec<String>,
+    /// Give the hierarchies of these classes a vptr that is the same in every program
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    relvt_mapped: Vec<String>,
+    /// The file that fixes the vptrs of mapped classes; the link creates and extends it
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    relvt_schema: Option<PathBuf>,
     /// Write what was converted, and why the rest was not, as JSON
     #[arg(long, value_name = "FILE", require_equals = true)]
     relvt_report: Option<PathBuf>,
@@ -81,11 +87,21 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
         let problem = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
         anyhow!("{problem}\n>>> for the options, run 'ld.relvt --relvt-help'")
     })?;
+    ensure!(
+        given.relvt_mapped.is_empty() == given.relvt_schema.is_none(),
+        "--relvt-mapped=GLOB and --relvt-schema=FILE need each other"
+    );
+    ensure!(
+        !given.relvt_audit || given.relvt_mapped.is_empty(),
+        "--relvt-audit cannot be used with --relvt-mapped"
+    );
     Ok(Options {
         keep: globs(&given.relvt_keep).context("--relvt-keep")?,
         private: globs(&given.relvt_private).context("--relvt-private")?,
         trust: globs(&given.relvt_trust).context("--relvt-trust")?,
         resilient: globs(&given.relvt_resilient).context("--relvt-resilient")?,
+        mapped: globs(&given.relvt_mapped).context("--relvt-mapped")?,
+        schema: given.relvt_schema,
         limit: given.relvt_limit,
         layout: match given.relvt_layout {
             LayoutName::Packed => Layout::Packed,

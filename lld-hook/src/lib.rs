@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod elf;
 pub mod evidence;
 pub mod handover;
+pub mod schema;
 pub mod text;
 pub mod thin;
 pub mod verify;

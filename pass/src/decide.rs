@@ -4,6 +4,7 @@ use crate::diagnostics::{error, warn};
 use crate::llvm::{self, demangle};
 use anyhow::{Context, Result};
 use relvt_abi::evidence::Evidence;
+use relvt_abi::mapped::{self, Numbering};
 use relvt_abi::options::Options;
 use relvt_abi::plan::{Plan, plan};
 use relvt_abi::program::{Doubt, Program};
@@ -14,6 +15,7 @@ use relvt_abi::resilient::library::{self, Exports};
 use relvt_abi::rewrites::Rewrites;
 use relvt_abi::verdict::Reason;
 use relvt_abi::warnings;
+use relvt_lld_hook::schema;
 use std::path::Path;
 use std::sync::Once;
 
@@ -24,6 +26,7 @@ pub struct Decisions {
     pub plan: Plan,
     pub exports: Exports,
     pub bindings: Bindings,
+    pub numbering: Option<Numbering>,
     pub rewrites: Rewrites,
 }
 
@@ -31,20 +34,33 @@ pub fn decide(mut program: Program, evidence: Evidence, options: &Options) -> Re
     let mut rewrites = Rewrites::default();
     let exports = library::choose(&mut program, &evidence, options, &demangle, &mut rewrites)?;
     client::pin(&mut program, &evidence);
-    let (proof, mut plan) = prove_and_plan(&mut program, &evidence, options);
+    if let Some(path) = &options.schema {
+        mapped::choose(&mut program, &evidence, options, &schema::read(path)?, &demangle)?;
+    }
+    let (proof, mut plan) = prove_and_plan(&mut program, &evidence, options)?;
     tell(&program, &evidence, &proof, options);
     let bindings = client::bind(&program, &evidence, &proof, &mut plan, &demangle, &mut rewrites)?;
-    Ok(Decisions { program, evidence, proof, plan, exports, bindings, rewrites })
+    let extended =
+        options.schema.as_ref().map(|it| schema::extend(it, &mapped::wanted(&program, &demangle)));
+    let numbering = extended
+        .transpose()?
+        .map(|it| mapped::number(&program, &mut plan, &it, &demangle, &mut rewrites));
+    Ok(Decisions { program, evidence, proof, plan, exports, bindings, numbering, rewrites })
 }
 
 /// Where address points cannot move, a packed table can outgrow its room. That keeps it standard.
-fn prove_and_plan(program: &mut Program, evidence: &Evidence, options: &Options) -> (Proof, Plan) {
+fn prove_and_plan(
+    program: &mut Program,
+    evidence: &Evidence,
+    options: &Options,
+) -> Result<(Proof, Plan)> {
     loop {
         let proof = prove(program, evidence, options, &demangle);
+        mapped::keep_alive(program, &proof, &demangle)?;
         let plan = plan(program, &proof, options.layout);
         let misfits = if program.fixed_points { plan.misfits(program) } else { Vec::new() };
         if misfits.is_empty() {
-            return (proof, plan);
+            return Ok((proof, plan));
         }
         for table in misfits.into_iter().map(|it| &program.tables[it]) {
             let (class, symbol) = (Some(table.class), table.symbol);

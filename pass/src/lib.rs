@@ -14,6 +14,7 @@ mod export;
 mod link;
 mod llvm;
 mod lower;
+mod mapped;
 mod mark;
 mod resilient;
 mod rewrite;

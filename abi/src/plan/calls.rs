@@ -27,7 +27,7 @@ pub(super) fn lower(
     let (mut indirect, mut trap_free) = (Vec::new(), Vec::new());
     for (index, read) in program.reads.iter().enumerate() {
         let Marker::Slot(class, slot) = read.marker else { continue };
-        if !proof.converts(class) || !live.symbols[read.symbol] {
+        if !proof.converts(class) || program.mapped.contains(&class) || !live.symbols[read.symbol] {
             continue;
         }
         let reach = live.reach(program, class);

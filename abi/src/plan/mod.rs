@@ -79,6 +79,8 @@ pub enum Lowering {
     Cast(Cast),
     /// A call of a resilient class, through the entry of the offset table that has this symbol.
     Resolved(String),
+    /// A call of a mapped class, through the column that has this symbol.
+    Column(String),
 }
 
 pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {

@@ -23,7 +23,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 pub struct Proof {
-    /// Those with a vtable in the LTO unit, in the order that `--relvt-limit` counts.
+    /// Those that are mapped or have a vtable in the LTO unit, in the order that `--relvt-limit` counts.
     pub hierarchies: Vec<Hierarchy>,
     pub faults: Vec<Fault>,
     pub surroundings: Surroundings,
@@ -111,6 +111,7 @@ fn classes_in_play(program: &Program, causes: &Causes) -> IndexVec<ClassId, bool
     let mut pending: Vec<ClassId> = (program.classes.indices())
         .filter(|&class| !program.classes[class].reach.is_empty() || suspect(class))
         .chain(program.reads.iter().filter_map(|read| read.marker.class()))
+        .chain(program.mapped.iter().copied())
         .collect();
     let mut in_play = index_vec![false; program.classes.len()];
     while let Some(class) = pending.pop() {
@@ -139,6 +140,9 @@ fn join(program: &Program, in_play: &IndexVec<ClassId, bool>) -> Vec<Hierarchy> 
     let mut by_set: FxHashMap<usize, Hierarchy> = FxHashMap::default();
     for (id, table) in program.tables.iter_enumerated() {
         by_set.entry(sets.find_mut(table.class.index())).or_default().tables.push(id);
+    }
+    for class in &program.mapped {
+        by_set.entry(sets.find_mut(class.index())).or_default();
     }
     for class in classes() {
         if let Some(hierarchy) = by_set.get_mut(&sets.find_mut(class.index())) {

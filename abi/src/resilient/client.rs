@@ -4,7 +4,7 @@
 //! The slots that a subclass adds follow the library's, however many those are by then.
 
 use super::shape::{self, Named};
-use super::{Refusal, TABLE_SYMBOL, library, obstacle, provided};
+use super::{TABLE_SYMBOL, library, obstacle, provided};
 use crate::Demangle;
 use crate::evidence::Evidence;
 use crate::facts::UseKind;
@@ -13,7 +13,7 @@ use crate::plan::{Lowering, Plan};
 use crate::program::{ClassId, Linkage, Part, Program, SymbolId, TableId};
 use crate::prove::Proof;
 use crate::rewrites::{Point, Rewrites};
-use crate::verdict::Reason;
+use crate::verdict::{Reason, Refusal};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,13 +1,14 @@
 //! Chooses the classes that a library describes, and finds the function for each of their slots.
 
 use super::manifest::{self, Manifest};
-use super::{Refusal, TABLE_SYMBOL, TYPE_INFO_SYMBOL, obstacle, provided, shape};
+use super::{TABLE_SYMBOL, TYPE_INFO_SYMBOL, obstacle, provided, shape};
 use crate::Demangle;
 use crate::evidence::{Evidence, InputKind, Output};
 use crate::facts::{Class, Slot, Visibility};
 use crate::options::Options;
 use crate::program::{ClassId, Linkage, Program, SymbolId, TableId};
 use crate::rewrites::Rewrites;
+use crate::verdict::Refusal;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -23,11 +23,6 @@ pub const CLASS_SYMBOL: &str = "relvt.class.";
 const TYPE_INFO_SYMBOL: &str = "relvt.type_info.";
 const TABLE_SYMBOL: &str = "relvt.vtable.";
 
-/// A class that cannot be handled, and why.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(pub String);
-
 pub(crate) fn describes_classes(input: &Input) -> bool {
     input.symbols.iter().any(|it| it.defined && it.name.starts_with(CLASS_SYMBOL))
 }

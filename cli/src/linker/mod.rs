@@ -4,6 +4,7 @@ mod thin;
 
 use crate::{installation, link_options};
 use anyhow::{Context, Result, bail};
+use relvt_abi::mapped::table_symbols;
 use relvt_abi::options::Options;
 use relvt_abi::report::Report;
 use relvt_abi::warnings;
@@ -11,6 +12,7 @@ use relvt_lld_hook::arguments::Arguments;
 use relvt_lld_hook::elf::Linked;
 use relvt_lld_hook::evidence::trace::{self, Trace};
 use relvt_lld_hook::handover::{Handover, Job, Stage};
+use relvt_lld_hook::schema;
 use relvt_lld_hook::thin::plan_modules;
 use relvt_lld_hook::verify::verify;
 use std::ffi::OsString;
@@ -36,13 +38,7 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
         arguments.value_of(&["-o", "--output"]).map_or(Path::new("a.out"), Path::new).to_owned();
     let before = modified(&output);
 
-    if options.needs_unused_tables() {
-        arguments.0.extend(["-mllvm", "-compute-dead=false"].map(OsString::from));
-    }
-    if !options.resilient.is_empty() {
-        // An old client's copy of an inline function must not stand in for the library's.
-        arguments.0.push("-Bsymbolic-functions".into());
-    }
+    arguments.0.extend(implied_by(&options)?);
 
     let lld = Lld { program: installation::lld()?, plugin: installation::plugin()? };
     let handover = Handover::new()?;
@@ -84,11 +80,31 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     } else if written && !queried && output.exists() {
         if options.needs_unused_tables() {
             fs::remove_file(&output)?;
-            bail!("--relvt-resilient needs objects that were compiled with relvt and LTO");
+            bail!(
+                "resilient and mapped classes need objects that were compiled with relvt and LTO"
+            );
         }
         explain_idle_plugin(&options, &arguments)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The options of lld's that resilient and mapped classes need.
+fn implied_by(options: &Options) -> Result<Vec<OsString>> {
+    let mut implied = Vec::new();
+    if options.needs_unused_tables() {
+        implied.extend(["-mllvm".into(), "-compute-dead=false".into()]);
+    }
+    if !options.resilient.is_empty() {
+        // An old client's copy of an inline function must not stand in for the library's.
+        implied.push("-Bsymbolic-functions".into());
+    }
+    if let Some(path) = &options.schema {
+        implied.extend(
+            table_symbols(&schema::read(path)?).map(|it| format!("--undefined={it}").into()),
+        );
+    }
+    Ok(implied)
 }
 
 struct Lld {

@@ -135,9 +135,7 @@ pub fn run_plugin_in_backends(arguments: &mut Arguments, directory: &Path) -> Re
     let version = digest([&*std::fs::read(&path)?]);
     if is_distributed(arguments) {
         std::fs::remove_file(&path)?;
-        bail!(
-            "distributed ThinLTO cannot build this link's resilient classes\n>>> link it locally"
-        );
+        bail!("distributed ThinLTO cannot build resilient or mapped classes\n>>> link it locally");
     }
     // The seed is of no use to LLVM here, but it is part of the cache's key.
     let seed = ["-mllvm".into(), format!("-rng-seed={version}").into()];

@@ -107,6 +107,10 @@ impl<'m> Builder<'m> {
         )))
     }
 
+    pub fn times(&self, value: Value<'m>, factor: i64) -> Value<'m> {
+        Value::of(ffi!(LLVMBuildMul(self.raw, value.0, value.ty().constant(factor).0, UNNAMED)))
+    }
+
     pub fn number_in(&self, address: Value<'m>) -> Value<'m> {
         Value::of(ffi!(LLVMBuildPtrToInt(self.raw, address.0, self.module.intptr().0, UNNAMED)))
     }

@@ -80,7 +80,7 @@ impl<'m> Blocks<'m> {
 }
 
 /// The runtime's handler is in another library, at no fixed distance.
-fn trap_thunk(handler: Value) -> Value {
+pub fn trap_thunk(handler: Value) -> Value {
     let module = handler.module();
     let thunk =
         module.add_function(&format!("relvt.{}", handler.name()), module.void().function(&[]));

@@ -17,7 +17,7 @@ mod stubs;
 pub mod vtts;
 
 pub use baseline::{Baseline, shapes_code};
-pub use blocks::{Blocks, Symbols};
+pub use blocks::{Blocks, Symbols, trap_thunk};
 pub use image::{Image, outlines};
 pub use reads::Reader;
 pub use seal::Unsealed;
@@ -25,9 +25,9 @@ pub use shim::{Shim, Stops, TABLES_END, TABLES_START, largest_page, link_resilie
 
 use crate::collect::Handles;
 use crate::decide::Decisions;
-use crate::llvm::{Module, Value};
+use crate::llvm::{Linkage, Module, Value};
 use crate::mark::UNITS;
-use crate::{resilient, rewrite};
+use crate::{mapped, resilient, rewrite};
 use audit::Audit;
 use relvt_abi::marker::Marker;
 use relvt_abi::options::{CallForm, Options};
@@ -58,6 +58,7 @@ pub fn run<'m>(
     blocks.hide_large(plan);
     let audit = (options.audit && !plan.blocks.is_empty()).then(|| Audit::write(context, &blocks));
 
+    rewrite::apply(module, &decisions.rewrites);
     for &(table, load, value) in &handles.table_uses.loads {
         if proof.converts(program.tables[table].class) {
             load.give_way_to(value);
@@ -80,6 +81,7 @@ pub fn run<'m>(
         shim: &shim,
         has_records,
         audit: audit.as_ref(),
+        mapped: &program.mapped,
     }
     .replace_calls(program, plan);
     let vtts = vtts::candidates(context, proof, &shim);
@@ -93,10 +95,11 @@ pub fn run<'m>(
     }
     for table in program.tables.iter().filter(|table| proof.converts(table.class)) {
         handles.symbols[table.symbol].leave_comdat();
+        handles.symbols[table.symbol].set_linkage(Linkage::Internal);
         handles.symbols[table.symbol].rename(seal::REPLACED);
     }
-    // Last, because these erase globals that the handles stand for.
-    rewrite::apply(module, &decisions.rewrites);
+    mapped::write(module, decisions, &symbols, &address);
+    // Last, because this erases globals that the handles stand for.
     resilient::write(module, decisions, &symbols);
     let added = module.functions().filter(|it| !it.is_declaration() && !handles.knows(*it));
     added.for_each(|function| baseline.apply(function));

@@ -24,6 +24,7 @@ pub struct Reader<'a, 'm> {
     pub shim: &'a Shim<'m>,
     pub has_records: bool,
     pub audit: Option<&'a Audit<'m>>,
+    pub mapped: &'a FxHashSet<ClassId>,
 }
 
 impl<'m> Reader<'_, 'm> {
@@ -34,6 +35,9 @@ impl<'m> Reader<'_, 'm> {
         lowering: &'a Lowering,
     ) -> impl Fn(&Builder<'m>, Vec<Value<'m>>) -> Value<'m> + 'a {
         let resolve = move |builder: &Builder<'m>, vptr| {
+            if marker.class().map_or(!self.mapped.is_empty(), |it| self.mapped.contains(&it)) {
+                return builder.call(self.shim.function("relvt_mapped_table"), &[vptr]);
+            }
             self.audit.map_or(vptr, |it| it.resolve(builder, vptr, marker.class()))
         };
         let helper = match (lowering, marker) {
@@ -50,7 +54,7 @@ impl<'m> Reader<'_, 'm> {
         };
         move |builder, mut arguments| {
             match lowering {
-                Lowering::Standard | Lowering::Resolved(_) => {}
+                Lowering::Standard | Lowering::Resolved(_) | Lowering::Column(_) => {}
                 Lowering::Cast(_) => arguments.truncate(1),
                 _ => arguments[0] = resolve(builder, arguments[0]),
             }
@@ -59,6 +63,7 @@ impl<'m> Reader<'_, 'm> {
                 (Lowering::Direct(target), _) => (self.symbols)(*target),
                 (Lowering::Relative(index), _) => load_relative(builder, arguments[0], *index),
                 (Lowering::Resolved(entry), _) => load_resolved(builder, arguments[0], entry),
+                (Lowering::Column(column), _) => load_from_column(builder, arguments[0], column),
                 _ => standard::read(builder, marker, &arguments),
             }
         }
@@ -97,6 +102,16 @@ fn load_resolved<'m>(builder: &Builder<'m>, vptr: Value<'m>, entry: &str) -> Val
     let [mask, offset] = [0, module.pointer_size()]
         .map(|at| builder.load_fixed(module.intptr(), module.address(entry, at)));
     builder.load(module.ptr(), builder.mask_and_add(vptr, mask, offset))
+}
+
+fn load_from_column<'m>(builder: &Builder<'m>, vptr: Value<'m>, column: &str) -> Value<'m> {
+    let (module, ptr) = (builder.module, builder.module.ptr());
+    let name = format!("llvm.load.relative.i{}", 8 * module.pointer_size());
+    let intrinsic = module.declare(&name, ptr.function(&[ptr, module.intptr()]));
+    let column = module.declare_variable(column, module.int(32).array(0));
+    let target = builder.call(intrinsic, &[column, builder.times(builder.number_in(vptr), 4)]);
+    target.set_memory(Memory::None);
+    target
 }
 
 /// These functions were compiled in the belief that a marker only reads, and so were their callers.

@@ -8,7 +8,7 @@ use crate::llvm::{Builder, Linkage, Module, Value};
 use crate::lower::{
     Baseline, Blocks, Image, Reader, Shim, TABLES_END, TABLES_START, outlines, shapes_code, vtts,
 };
-use crate::{resilient, standard};
+use crate::{mapped, resilient, standard};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use relvt_abi::fragment::Vtt;
@@ -168,6 +168,14 @@ impl<'a, 'm> Writer<'a, 'm> {
                 define(&program.symbols[table.symbol].name, 0, flag);
             }
         }
+        let address = |it: Place| {
+            image.as_ref().expect("it has the block").address(it.block, it.offset.into())
+        };
+        for column in
+            mapped::write(module, self.decisions, &|id| self.declare(module, id), &address)
+        {
+            column.share(Linkage::External);
+        }
         let Some(image) = image else { return };
         let signed = |it: usize| i64::try_from(it).expect("it is in memory");
         for (id, block) in plan.blocks.iter_enumerated() {
@@ -201,6 +209,7 @@ impl<'a, 'm> Writer<'a, 'm> {
             shim: &shim,
             has_records: plan.has_records(),
             audit: None,
+            mapped: &program.mapped,
         };
 
         let known =

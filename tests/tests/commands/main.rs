@@ -7,6 +7,7 @@ mod driver;
 mod evidence;
 mod formats;
 mod link_options;
+mod mapped;
 mod programs;
 mod report;
 mod resilient;

@@ -206,7 +206,7 @@ fn a_call_takes_two_more_instructions() {
         sandbox
             .ok("llvm-objdump-22 --disassemble-symbols=call --no-show-raw-insn call.so")
             .lines()
-            .filter(|it| it.contains(":  "))
+            .filter(|it| it.contains(":  ") && !it.contains("int3"))
             .count()
     };
     assert_eq!((count(STOCK), count("relvt c++")), (2, 4));

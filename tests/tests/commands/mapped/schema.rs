@@ -1,0 +1,74 @@
+//! The schema file, and the check of its identity.
+
+use super::{MAPPED, OUTPUT, build, sources, written};
+use itertools::Itertools;
+
+/// Version 1. Never change it.
+const SCHEMA: &str = "relvt-schema 1\n1 3Dog  # Dog\n2 3Dog 5Named@16  # Named in Dog\n3 4Bird  # Bird\n4 5Named  # Named\n5 6Animal  # Animal\n";
+
+#[test]
+fn an_old_file_opens_after_a_class_and_a_virtual_are_added() {
+    let sandbox = written();
+    assert_eq!(sandbox.ok("cat zoo.schema"), SCHEMA);
+    assert_eq!(sandbox.ok(&format!("{}; ./reader <data", build("reader", "-DLATER"))), OUTPUT);
+    assert_eq!(sandbox.ok("cat zoo.schema"), format!("{SCHEMA}6 3Ant  # Ant\n"));
+}
+
+#[test]
+fn a_newer_or_foreign_file_is_refused_before_any_call() {
+    let sandbox = written();
+    let read =
+        |flags| sandbox.ok(&format!("{}; ./writer >data; ./reader <data", build("writer", flags)));
+    sandbox.ok(&build("reader", ""));
+    assert_eq!(read("-DLATER"), "written with a newer schema than this program's\n");
+    sandbox.write("zoo.schema", "relvt-schema 1\n1 4Bird\n");
+    assert_eq!(read(""), "written with a foreign schema\n");
+}
+
+#[test]
+fn a_schema_as_an_editor_saves_it_means_the_same_and_loses_nothing() {
+    let sandbox = written();
+    let saved = format!("# ours\n\n{}", SCHEMA.trim_end()).replace('\n', "\r\n");
+    sandbox.write("my files/real.schema", format!("\u{feff}{saved}"));
+    sandbox.ok("ln -sf 'my files/real.schema' zoo.schema");
+    assert_eq!(sandbox.ok(&format!("{}; ./reader <data", build("reader", "-DLATER"))), OUTPUT);
+    assert_eq!(sandbox.ok("cat 'my files/real.schema'"), format!("{saved}\r\n6 3Ant  # Ant\r\n"));
+}
+
+#[test]
+fn a_damaged_schema_fails_the_link_and_stays_as_it_is() {
+    let sandbox = sources();
+    sandbox.ok("relvt c++ -c writer.cpp animals.cpp dog.cpp");
+    let texts = [
+        "hello",
+        "relvt-schema 2",
+        "relvt-schema 1\n1 3Dog\n1 3Cat",
+        "relvt-schema 1\n1 3Dog\n2 3Dog",
+        "relvt-schema 1\n<<<<<<< HEAD",
+    ];
+    let messages = texts.map(|text| {
+        sandbox.write("zoo.schema", text);
+        let messages = sandbox.fails(&format!("relvt c++ *.o {MAPPED}"));
+        assert_eq!(sandbox.read("zoo.schema"), text.as_bytes());
+        messages
+    });
+    insta::assert_snapshot!(messages.concat());
+}
+
+#[test]
+fn parallel_links_each_get_their_own_numbers() {
+    let sandbox = sources();
+    let main = "struct Animal { virtual int legs() = 0; }; struct NAME : Animal { int legs(); } it; int NAME::legs() { return 0; }
+        int main() { char vptr; __builtin_memcpy(&vptr, (void *)&it, 1); return vptr; }";
+    sandbox.write("main.cpp", main);
+    let names = ["A", "B", "C", "D", "E", "F"];
+    let each = |command: &str| {
+        sandbox.ok(&format!("for it in {}; do {command} done; wait", names.join(" ")))
+    };
+    each("relvt c++ -O2 -DNAME=$it -c main.cpp -o $it.o;");
+    each(&format!("relvt c++ $it.o {MAPPED} -o $it &"));
+    let stored = each("./$it || echo \"$? 1$it  # $it\";");
+    let schema = sandbox.ok("tail -n +2 zoo.schema");
+    assert_eq!(stored.lines().sorted().collect_vec(), schema.lines().collect_vec());
+    assert_eq!(schema.lines().count(), names.len());
+}
