@@ -1,4 +1,4 @@
-// Binds a client to the resilient classes of its libraries, once, before its own constructors run.
+// Binds a client to the resilient classes of its libraries, once, before any constructor runs.
 //
 // It fills the client's offset table, builds its subclasses' vtables in the layout that the library
 // has now, and makes both read-only. The plugin writes all the records below, as constants.
@@ -91,36 +91,53 @@ struct Part {
 struct Bindings {
   Relative<char> region;
   int32_t regionBytes, methodCount, partCount;
+  int32_t copiesLibraryTables;
   Relative<const Method> methods;
   Relative<const Part> parts;
 };
 
-enum { PROT_READ = 1 };
+struct LoadedFile { // Dl_info
+  const char *path;
+  const void *rest[3];
+};
+
+enum { PROT_READ = 1, RTLD_LAZY = 1, RTLD_NOLOAD = 4, RTLD_NODELETE = 0x1000 };
 
 } // namespace
 
 extern "C" {
 [[gnu::visibility("hidden")]] extern const Bindings relvt_bindings;
 int mprotect(void *, size_t, int);
+[[gnu::weak]] int dladdr(const void *, LoadedFile *);
+[[gnu::weak]] void *dlopen(const char *, int);
 }
 
 namespace {
 
 constexpr LibraryPart noPart{};
 
+/// No other library can be called during relocation, so a failure waits for the constructor.
+struct {
+  const char *name, *why;
+} failure;
+
+const LibraryPart &fail(const Provider &provider, const char *why) {
+  failure = {provider.name.get(), why};
+  return noPart;
+}
+
 const LibraryPart &partOf(const Provider &provider) {
   auto *described = static_cast<const LibraryClass *>(provider.described.get());
   if (!described)
     return noPart;
   if (described->format != libraryFormat)
-    stop("the library of class '", provider.name.get(), "' was linked by a newer relvt\n");
+    return fail(provider, "' is from a library that a newer relvt linked\n");
   for (int32_t index = 0; index < described->parts; ++index)
     if (described->first.get()[index].offset == provider.offset)
       return described->first.get()[index];
-  stop("class '", provider.name.get(), "' has other bases than when this client was built\n");
+  return fail(provider, "' has other bases than when this client was built\n");
 }
 
-/// A sanitizer's `strcmp` may not work this early.
 [[clang::no_builtin]] int compare(const char *left, const char *right) {
   while (*left && *left == *right)
     ++left, ++right;
@@ -155,10 +172,11 @@ void bind(const Method &method) {
 
 void build(const Part &part) {
   const LibraryPart &inherited = partOf(part.provider);
-  if (inherited.slots > part.room)
-    stop("class '", part.provider.name.get(),
-         "' has gained too many virtual functions since this client was built\n"
-         ">>> rebuild the client\n");
+  if (inherited.slots > part.room) {
+    fail(part.provider, "' has gained too many virtual functions since this client was built\n"
+                        ">>> rebuild the client\n");
+    return;
+  }
   const void **point = part.point.get();
   point[-2] = reinterpret_cast<const void *>(intptr_t(part.top));
   point[-1] = part.typeInfo.get();
@@ -173,19 +191,26 @@ void build(const Part &part) {
   }
 }
 
+[[gnu::constructor(0)]] void finish() {
+  const Bindings &all = relvt_bindings;
+  if (failure.why)
+    stop("class '", failure.name, failure.why);
+  // This fails only with pages larger than the target's largest, and then they stay writable.
+  mprotect(all.region.get(), all.regionBytes, PROT_READ);
+  // An object of the library's own class must be able to outlive the plugin that constructed it.
+  if (LoadedFile self; all.copiesLibraryTables && dlopen && dladdr(&all, &self))
+    dlopen(self.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 } // namespace
 
-/// An executable also runs this from `.preinit_array`, ahead of its libraries' constructors.
-extern "C" [[gnu::constructor(0)]] void relvt_bind() {
-  static bool done;
-  if (done)
-    return;
-  done = true;
+/// The resolver of an indirect function that nothing calls. The loader runs it as it relocates this
+/// module, which is after the libraries that it needs, and before the constructors of any.
+extern "C" void (*relvt_bind())() {
   const Bindings &all = relvt_bindings;
   for (int32_t index = 0; index < all.methodCount; ++index)
     bind(all.methods.get()[index]);
   for (int32_t index = 0; index < all.partCount; ++index)
     build(all.parts.get()[index]);
-  // This fails only with pages larger than the target's largest, and then they stay writable.
-  mprotect(all.region.get(), all.regionBytes, PROT_READ);
+  return finish;
 }

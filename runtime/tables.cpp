@@ -51,8 +51,9 @@ const char *relvt_mapped_table(const char *vptr) {
   const auto number = uintptr_t(vptr);
   if (number > 0xffff)
     return vptr;
+  // It never returns. But callers think that they only read, so only a result keeps the call there.
   if (__builtin_expect(!reinterpret_cast<const int32_t *>(relvt_mapped_tables)[number], false))
-    reinterpret_cast<void (*)()>(uintptr_t(follow(relvt_mapped_stops, 4 * number)))();
+    return reinterpret_cast<const char *(*)()>(uintptr_t(follow(relvt_mapped_stops, 4 * number)))();
   return follow(relvt_mapped_tables, 4 * number);
 }
 

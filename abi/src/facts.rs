@@ -149,6 +149,8 @@ pub struct Function {
     pub symbol: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_thunks: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_final: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -61,7 +61,7 @@ pub fn merge(
 ) -> Program {
     let (digests, mut pieces): (Vec<_>, Vec<_>) = pieces.into_iter().unzip();
     let (symbols, ids) = merge_symbols(&mut pieces, resolutions);
-    let (symbols, kept) = without_dead(symbols, options.needs_unused_tables());
+    let (symbols, kept) = without_dead(symbols, options);
     let mut whole = Program::new(pieces.first().map_or(8, |it| it.pointer_size));
     (whole.fixed_points, whole.symbols) = (true, symbols);
 
@@ -210,12 +210,11 @@ fn merge_symbols(
 /// Dead code must not veto a live hierarchy. Also returns the new id of each symbol that is left.
 fn without_dead(
     symbols: Symbols,
-    keep_tables: bool,
+    options: &Options,
 ) -> (Symbols, IndexVec<SymbolId, Option<SymbolId>>) {
     let mut live = index_vec![false; symbols.len()];
-    let stays = |it: &Symbol| {
-        it.root || (keep_tables && it.name.starts_with("_ZTV") && it.linkage != Linkage::Outside)
-    };
+    let stays =
+        |it: &Symbol| it.root || (options.keeps_unused(&it.name) && it.linkage != Linkage::Outside);
     let mut pending = symbols.indices().filter(|&it| stays(&symbols[it])).collect_vec();
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut live[id], true) {

@@ -31,6 +31,11 @@ impl Options {
     pub fn needs_unused_tables(&self) -> bool {
         !self.resilient.is_empty() || !self.mapped.is_empty()
     }
+
+    /// Spare code can refer to any symbol of a resilient library.
+    pub fn keeps_unused(&self, symbol: &str) -> bool {
+        !self.resilient.is_empty() || (!self.mapped.is_empty() && symbol.starts_with("_ZTV"))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

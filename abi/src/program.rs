@@ -203,6 +203,11 @@ impl Program {
         self.definition(class).is_none_or(|it| it.facts.dynamic)
     }
 
+    /// No code holds the address point of a mapped class.
+    pub fn has_fixed_points(&self, table: TableId) -> bool {
+        self.fixed_points && !self.mapped.contains(&self.tables[table].class)
+    }
+
     /// The byte offset of each of a table's address points in the standard layout.
     pub fn standard_points(&self, table: TableId) -> Vec<usize> {
         let mut end = 0;

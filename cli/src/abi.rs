@@ -6,6 +6,7 @@ use itertools::Itertools;
 use relvt_abi::resilient::diff;
 use relvt_abi::resilient::manifest::{self, Manifest};
 use relvt_lld_hook::elf::Linked;
+use std::collections::HashSet;
 use std::path::Path;
 
 fn read(library: &Path) -> Result<Manifest> {
@@ -44,7 +45,14 @@ pub fn show(library: &Path) -> Result<String> {
 
 /// Also says whether every change is safe.
 pub fn compare(old: &Path, new: &Path) -> Result<(String, bool)> {
-    let changes = diff::diff(&read(old)?, &read(new)?);
+    let manifests = (read(old)?, read(new)?);
+    let kept: HashSet<String> = Linked::open(new)?.exports()?.into_iter().map(|it| it.0).collect();
+    let lost = Linked::open(old)?
+        .exports()?
+        .into_iter()
+        .filter(|(name, weak)| !weak && !kept.contains(name));
+    let changes =
+        diff::diff(&manifests.0, &manifests.1, &lost.map(|it| it.0).sorted().collect_vec());
     let lines = changes.iter().map(|it| {
         let verdict = if it.safe { "safe  " } else { "UNSAFE" };
         printable(&format!("{verdict}  {}: {}", it.class, it.text))

@@ -2,7 +2,7 @@
 
 use crate::text;
 use anyhow::{Context, Result};
-use relvt_abi::mapped::schema::Schema;
+use relvt_abi::mapped::schema::{Schema, Wanted};
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -20,7 +20,7 @@ pub fn read(path: &Path) -> Result<Schema> {
 }
 
 /// Other links may be doing the same. A reader sees the old file or the new one, never a part.
-pub fn extend(path: &Path, wanted: &[(String, String)]) -> Result<Schema> {
+pub fn extend(path: &Path, wanted: &[Wanted]) -> Result<Schema> {
     let cannot_write = || format!("cannot write the schema {}", path.display());
     let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let directory = real.parent().with_context(cannot_write)?;

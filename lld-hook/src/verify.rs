@@ -4,7 +4,10 @@ use crate::elf::{Linked, Section};
 use crate::thin::PLAN_STAMP;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
+use relvt_abi::resilient::CLASS_SYMBOL;
+use relvt_abi::resilient::manifest::{self, Manifest};
 use relvt_abi::{TABLES_SECTION, slot_map};
+use std::collections::HashSet;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verified {
@@ -19,6 +22,7 @@ pub enum Verified {
 pub fn verify(file: &Linked) -> Result<Verified> {
     ensure!(!file.sections.is_empty(), "it has no section headers, so its tables cannot be found");
     check_one_plan(file)?;
+    check_descriptions(file)?;
     let Some(tables) = file.section(TABLES_SECTION) else { return Ok(Verified::NoTables) };
     let range = &tables.addresses;
     let segment = file.segment_at(range.start);
@@ -48,6 +52,21 @@ fn check_one_plan(file: &Linked) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// A client that finds no description of a class takes it for an ordinary one.
+fn check_descriptions(file: &Linked) -> Result<()> {
+    let Some(section) = file.section(manifest::SECTION) else { return Ok(()) };
+    let exports: HashSet<String> = file.exports()?.into_iter().map(|it| it.0).collect();
+    for class in Manifest::parse(file.contents(section))?.classes {
+        let symbol = format!("{CLASS_SYMBOL}{}", class.mangled);
+        ensure!(
+            exports.contains(&symbol),
+            "it does not export {symbol}, which describes '{}'",
+            class.name
+        );
+    }
+    Ok(())
 }
 
 /// lld refuses a distance that does not fit 32 bits, except on RISC-V, where it cuts it short.

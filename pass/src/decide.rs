@@ -2,6 +2,7 @@
 
 use crate::diagnostics::{error, warn};
 use crate::llvm::{self, demangle};
+use crate::resilient;
 use anyhow::{Context, Result};
 use relvt_abi::evidence::Evidence;
 use relvt_abi::mapped::{self, Numbering};
@@ -32,7 +33,12 @@ pub struct Decisions {
 
 pub fn decide(mut program: Program, evidence: Evidence, options: &Options) -> Result<Decisions> {
     let mut rewrites = Rewrites::default();
-    let exports = library::choose(&mut program, &evidence, options, &demangle, &mut rewrites)?;
+    let mut exports = Exports::default();
+    if !options.resilient.is_empty() {
+        let spares = resilient::read_spares(&program)?;
+        exports =
+            library::choose(&mut program, &evidence, options, &spares, &demangle, &mut rewrites)?;
+    }
     client::pin(&mut program, &evidence);
     if let Some(path) = &options.schema {
         mapped::choose(&mut program, &evidence, options, &schema::read(path)?, &demangle)?;
@@ -58,7 +64,7 @@ fn prove_and_plan(
         let proof = prove(program, evidence, options, &demangle);
         mapped::keep_alive(program, &proof, &demangle)?;
         let plan = plan(program, &proof, options.layout);
-        let misfits = if program.fixed_points { plan.misfits(program) } else { Vec::new() };
+        let misfits = plan.misfits(program);
         if misfits.is_empty() {
             return Ok((proof, plan));
         }

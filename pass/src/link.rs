@@ -2,7 +2,6 @@
 
 use crate::decide::{Decisions, decide, tell_of_thin_lto};
 use crate::llvm::{self, Module};
-use crate::mark::LABEL;
 use crate::thin::{self, Host};
 use crate::{collect, export, lower, rewrite};
 use anyhow::{Context, Result};
@@ -22,24 +21,22 @@ type Pending = (lower::Unsealed, Option<(PathBuf, Decisions)>);
 
 static PENDING: Mutex<Option<Pending>> = Mutex::new(None);
 
-fn tables(module: Module) -> Vec<llvm::Value> {
-    let labelled = module.variables().filter(|&it| !module.attachments(it, LABEL).is_empty());
-    labelled.filter(|it| it.is_local()).collect_vec()
-}
+const HOLDER: &str = "relvt.unused";
 
 /// Runs before dead code is removed.
-pub fn spare_tables(module: Module) -> Result<()> {
-    if handover::offered()?.is_some_and(|it| it.options.needs_unused_tables()) {
-        module.keep(&tables(module));
+pub fn hold_unused(module: Module) -> Result<()> {
+    if let Some(job) = handover::offered()?.filter(|it| it.options.needs_unused_tables()) {
+        let held =
+            module.globals().filter(|it| it.is_local() && job.options.keeps_unused(&it.name()));
+        let held = module.ptr().constant_array(&held.collect_vec());
+        module.add_constant(HOLDER, held, 1).set_linkage(llvm::Linkage::External);
     }
     Ok(())
 }
 
 pub fn convert(module: Module) -> Result<()> {
     let Job { options, stage } = handover::offered()?.unwrap_or_default();
-    if options.needs_unused_tables() {
-        module.stop_keeping(&tables(module));
-    }
+    module.variable(HOLDER).inspect(|it| it.erase_variable());
     let pending = match stage {
         Stage::Whole => convert_whole(module, options)?,
         Stage::Plan { resolutions, directory } => {
@@ -76,7 +73,9 @@ fn plan_and_exit(host: Host, options: Options, resolutions: &Path, directory: &P
 fn rewrite_as_planned(module: Module, directory: &Path) -> Result<()> {
     let path = directory.join(REWRITES);
     if path.exists() {
-        rewrite::apply(module, &serde_json::from_slice(&fs::read(path)?)?);
+        let rewrites = serde_json::from_slice(&fs::read(path)?)?;
+        rewrite::apply(module, &rewrites);
+        rewrite::export(module, &rewrites);
     }
     Ok(())
 }

@@ -18,12 +18,20 @@ pub fn apply(module: Module, rewrites: &Rewrites) {
                 variable.share(variable.linkage()); // So that it interposes nothing.
             }
         }
-        if let Some(alias) = rewrites.exports.get(&name).filter(|_| defined) {
-            module.export_alias(alias, variable.value_type(), variable);
-        }
     }
     for (name, entry) in &rewrites.calls {
         module.function(name).inspect(|&function| call_through(function, entry));
+    }
+}
+
+/// A step of its own, because some of these constants are written after [`apply`].
+pub fn export(module: Module, rewrites: &Rewrites) {
+    for (name, alias) in &rewrites.exports {
+        if let Some(variable) =
+            module.variable(name).filter(|it| !it.is_declaration() && !it.is_copy())
+        {
+            module.export_alias(alias, variable.value_type(), variable);
+        }
     }
 }
 

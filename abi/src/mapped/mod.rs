@@ -10,7 +10,7 @@ pub mod schema;
 
 use crate::Demangle;
 use crate::evidence::{Evidence, Output};
-use crate::facts::{Visibility, display_type};
+use crate::facts::{ClassName, Visibility, display_type};
 use crate::marker::Marker;
 use crate::options::Options;
 use crate::plan::{Lowering, Plan};
@@ -20,7 +20,7 @@ use crate::rewrites::{Point, Rewrites};
 use crate::verdict::Refusal;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use schema::Schema;
+use schema::{Schema, Wanted};
 
 /// What a number stands for in this program.
 pub enum Entry {
@@ -45,7 +45,7 @@ pub struct Column {
 
 /// The tables that `ld.relvt` asks lld for, so that it takes them from archives.
 pub fn table_symbols(schema: &Schema) -> impl Iterator<Item = String> {
-    schema.keys().iter().map(|it| schema::class_of(it)).unique().map(|it| format!("_ZTV{it}"))
+    schema.keyed.iter().map(|it| format!("_ZTV{it}"))
 }
 
 /// Runs before the proof.
@@ -63,9 +63,13 @@ pub fn choose(
     program.mapped = program.classes.indices().filter(matches).collect();
     if program.mapped.is_empty() {
         return Err(Refusal(
-            "--relvt-mapped matches no class that has a virtual function".to_owned(),
+            "--relvt-mapped matches no class that has a virtual function\n>>> relvt must compile it, with no unsupported option".to_owned(),
         ));
     }
+
+    // Another program may have a class that joins this one's to a mapped hierarchy.
+    let listed = schema.keys().iter().map(|it| ClassName(schema::class_of(it).to_owned()));
+    program.mapped.extend(listed.filter_map(|it| program.find_class(&it)).collect_vec());
 
     // lld takes a symbol that it was asked for to be in use outside.
     let mut asked: FxHashSet<String> = table_symbols(schema).collect();
@@ -131,17 +135,11 @@ fn keyed_parts(program: &Program) -> Vec<(String, PartId)> {
         .parts
         .iter_enumerated()
         .filter(|it| program.mapped.contains(&program.tables[it.1.table].class));
-    let mangled = |class: ClassId| program.classes[class].name.mangled();
     let keyed = parts.map(|(id, part)| {
-        // The base whose place it is; those that share its vptr may come and go.
-        let is_outermost = |&&it: &&ClassId| {
-            part.classes.iter().all(|&other| program.bases(other).all(|base| base != it))
-        };
-        let base = part.classes.iter().find(is_outermost).filter(|_| part.top != 0);
         (
             schema::key(
-                mangled(program.tables[part.table].class),
-                base.map(|&it| (mangled(it), -part.top)),
+                program.classes[program.tables[part.table].class].name.mangled(),
+                -part.top,
             ),
             id,
         )
@@ -149,17 +147,25 @@ fn keyed_parts(program: &Program) -> Vec<(String, PartId)> {
     keyed.sorted().collect()
 }
 
-/// The keys that this program needs in the schema, each with a comment.
-pub fn wanted(program: &Program, demangle: Demangle) -> Vec<(String, String)> {
-    let described = keyed_parts(program).into_iter().map(|(key, _)| {
-        let classes = key
-            .split(' ')
-            .rev()
-            .map(|it| display_type(it.split('@').next().unwrap_or(it), demangle));
-        let comment = classes.into_iter().join(" in ");
-        (key, comment)
+/// The lines that this program needs. A root gets one even with no table, to say that it is mapped.
+pub fn wanted(program: &Program, demangle: Demangle) -> Vec<Wanted> {
+    let parts = keyed_parts(program).into_iter().map(|(_, id)| &program.parts[id]);
+    let is_root = |it: &&ClassId| program.bases(**it).all(|base| !program.is_dynamic(base));
+    let roots =
+        program.mapped.iter().filter(is_root).sorted_by_key(|&&it| &program.classes[it].name);
+    let all =
+        parts.map(|it| (program.tables[it.table].class, -it.top)).chain(roots.map(|&it| (it, 0)));
+    let lines = all.map(|(class, offset)| {
+        let name = &program.classes[class].name;
+        let place = if offset == 0 { String::new() } else { format!(", at offset {offset}") };
+        Wanted {
+            key: schema::key(name.mangled(), offset),
+            has_key_function: offset == 0
+                && program.definition(class).is_some_and(|it| it.facts.has_key_function),
+            comment: name.display(demangle) + &place,
+        }
     });
-    described.collect()
+    lines.collect()
 }
 
 /// `schema` has all that is [`wanted`]. Changes the plan's reads, and adds to `rewrites`.

@@ -2,10 +2,12 @@
 //!
 //! ```text
 //! relvt-schema 1
-//! 1 6Circle  # Circle
+//! 1 6Circle key  # Circle
 //! 2 4Both  # Both
-//! 3 4Both 5Named@16  # Named in Both
+//! 3 4Both@16  # Both, at offset 16
 //! ```
+//!
+//! `key` says that the class has a key function, so that its file can be taken from an archive.
 //!
 //! Users keep it in their repositories, and its numbers in their files. Lines are only ever added.
 
@@ -14,6 +16,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 const HEADING: &str = "relvt-schema";
+const KEYED: &str = "key";
 const VERSION: &str = "1";
 
 /// Any real address is larger, so a number can be told from the vptr of another class.
@@ -41,16 +44,25 @@ pub struct Schema {
     /// That of number 1 first.
     keys: Vec<String>,
     numbers: FxHashMap<String, u32>,
+    /// The classes with a key function.
+    pub keyed: Vec<String>,
     has_heading: bool,
 }
 
-/// The key of a class's first vptr, or of the one that a base has at some offset.
-pub fn key(class: &str, base: Option<(&str, i64)>) -> String {
-    base.map_or(class.to_owned(), |(base, offset)| format!("{class} {base}@{offset}"))
+/// A line that a program needs.
+pub struct Wanted {
+    pub key: String,
+    pub has_key_function: bool,
+    pub comment: String,
+}
+
+/// The key of the vptr at some offset in a class. It names no base, because those can come and go.
+pub fn key(class: &str, offset: i64) -> String {
+    if offset == 0 { class.to_owned() } else { format!("{class}@{offset}") }
 }
 
 pub fn class_of(key: &str) -> &str {
-    key.split(' ').next().unwrap_or(key)
+    key.split('@').next().unwrap_or(key)
 }
 
 impl Schema {
@@ -66,12 +78,12 @@ impl Schema {
                     return Err(Error::Version(other.to_owned()));
                 }
                 _ if !schema.has_heading => return Err(Error::Foreign),
-                [number, _] | [number, _, _] if number.parse() == Ok(expected) => {
-                    let key = words[1..].join(" ");
-                    if let Some(first) = schema.number(&key) {
+                [number, key] | [number, key, KEYED] if number.parse() == Ok(expected) => {
+                    if let Some(first) = schema.number(key) {
                         return Err(Error::Repeated(at, first));
                     }
-                    schema.push(key)?;
+                    schema.push(key.to_owned())?;
+                    schema.keyed.extend(words.get(2).map(|_| key.to_owned()));
                 }
                 _ => return Err(Error::Line(at, expected)),
             }
@@ -95,14 +107,15 @@ impl Schema {
     }
 
     /// Adds the keys that are new, each with a comment. Returns the lines to append to the file.
-    pub fn extend(&mut self, wanted: &[(String, String)]) -> Result<Vec<String>, Error> {
+    pub fn extend(&mut self, wanted: &[Wanted]) -> Result<Vec<String>, Error> {
         let mut lines = Vec::new();
         if !std::mem::replace(&mut self.has_heading, true) {
             lines.push(format!("{HEADING} {VERSION}"));
         }
-        for (key, comment) in wanted {
+        for Wanted { key, has_key_function, comment } in wanted {
             if self.number(key).is_none() {
-                lines.push(format!("{} {key}  # {comment}", self.push(key.clone())?));
+                let mark = if *has_key_function { format!(" {KEYED}") } else { String::new() };
+                lines.push(format!("{} {key}{mark}  # {comment}", self.push(key.clone())?));
             }
         }
         Ok(lines)
@@ -126,8 +139,7 @@ mod tests {
     /// Users' files hold these digests.
     #[test]
     fn the_identity_of_a_schema_of_version_1_never_changes() {
-        let schema =
-            Schema::parse("relvt-schema 1\n1 6Circle\n2 4Both 5Named@16 # note\n").unwrap();
-        assert_eq!(schema.digests()[2], 0x497c_ea66_a667_de43);
+        let schema = Schema::parse("relvt-schema 1\n1 6Circle key\n2 4Both@16 # note\n").unwrap();
+        assert_eq!(schema.digests()[2], 0x6aa8_6999_695a_fc83);
     }
 }

@@ -164,7 +164,9 @@ impl Decided {
     }
 
     pub fn claim_column(&mut self, program: &Program, live: &Live, slots: &mut Slots) {
-        if self.runs.len() < 2 || self.parts > self.runs.len() * PARTS_PER_RANGE {
+        // A mapped object may be of a class that is not here. Only a read of its table finds that out.
+        let simple = self.runs.len() < 2 || self.parts > self.runs.len() * PARTS_PER_RANGE;
+        if simple && !program.mapped.contains(&self.from) {
             return;
         }
         let sums = self.successes.iter().map(|&(_, part, answer)| match answer {
@@ -185,11 +187,11 @@ impl Decided {
     }
 
     pub fn place(self, places: &IndexVec<PartId, Option<Place>>) -> Cast {
-        if let Some(answer) = self.constant() {
-            return Cast::Always(answer);
-        }
         if let Some(index) = self.column {
             return Cast::Column(index);
+        }
+        if let Some(answer) = self.constant() {
+            return Cast::Always(answer);
         }
         let place = |part: PartId| places[part].expect("every live part has a place");
         let runs = self.runs.iter().map(|run| Run {

@@ -129,10 +129,10 @@ impl Writer<'_> {
         let standard = self.program.standard_points(table);
         let mut first = None;
         for (&part, point) in parts.iter().zip(&standard) {
-            let fixed = first.filter(|_| self.program.fixed_points);
+            let fixed = first.filter(|_| self.program.has_fixed_points(table));
             let at = self.part(part, fixed.map(|it| it + (point - standard[0]) / 4));
             first = first.or(at);
-            if !self.program.fixed_points || Some(&part) == parts.last() {
+            if !self.program.has_fixed_points(table) || Some(&part) == parts.last() {
                 // Every address point lies inside its table, so that no two coincide.
                 let length = self.block.words.len().max(at.map_or(0, |it| it + 1));
                 self.block.words.resize(length, Word::Value(0));

@@ -72,6 +72,7 @@ struct Search<'a> {
     reads: FxHashMap<SymbolId, &'a Marker<ClassId>>,
     called: IndexVec<ClassId, Vec<Slot>>,
     member_slots: FxHashMap<ClassId, Vec<Slot>>,
+    calls_members: bool,
 }
 
 impl<'a> Search<'a> {
@@ -95,6 +96,7 @@ impl<'a> Search<'a> {
             tables: tables.map(|(id, table)| (table.symbol, id)).collect(),
             reads: reads.map(|read| (read.symbol, &read.marker)).collect(),
             called: index_vec![Vec::new(); program.classes.len()],
+            calls_members: program.reads.iter().any(|it| it.marker == Marker::Member),
             member_slots: member_slots.unique().into_group_map().into_iter().collect(),
         }
     }
@@ -133,7 +135,13 @@ impl<'a> Search<'a> {
             return;
         }
         let member_slots = part.classes.iter().filter_map(|class| self.member_slots.get(class));
-        let member_slots = member_slots.flatten().copied().sorted().dedup().collect_vec();
+        let mut member_slots = member_slots.flatten().copied().sorted().dedup().collect_vec();
+        // A mapped file can hold a member pointer that this program never takes.
+        if self.calls_members
+            && self.program.mapped.contains(&self.program.tables[part.table].class)
+        {
+            member_slots = (0..).map(Slot).take(part.slots.len()).collect();
+        }
         let called = part.classes.iter().flat_map(|&class| &self.called[class]);
         let targets = match plain {
             true => part.slots.clone(),

@@ -46,7 +46,9 @@ impl Plan {
                 self.places[part].map(|it| (it.offset as usize).wrapping_sub(point))
             })
         };
-        tables.filter(|&table| !origins(table).all_equal()).collect()
+        tables
+            .filter(|&table| program.has_fixed_points(table) && !origins(table).all_equal())
+            .collect()
     }
 
     /// Whether some type_info is made on first use.
@@ -107,7 +109,10 @@ pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {
         let either = match read.marker {
             Marker::TypeInfo => meets(&|kind| *kind == UseKind::TypeId),
             Marker::Top => meets(&|kind| *kind == UseKind::Top),
-            Marker::Member => meets(&|kind| matches!(kind, UseKind::MemberPointer(_))),
+            Marker::Member => {
+                !program.mapped.is_empty()
+                    || meets(&|kind| matches!(kind, UseKind::MemberPointer(_)))
+            }
             Marker::Slot(..) | Marker::Cast { .. } => false,
         };
         if either {

@@ -48,7 +48,7 @@ impl Slots {
                     slots.put(id, slot.index(), Entry::Slot(slot));
                 }
                 let next = table.parts.get(position + 1);
-                if program.fixed_points {
+                if program.has_fixed_points(part.table) {
                     let words = part.slots.len() * program.pointer_size as usize / 4;
                     slots.rows[id].room = next.map(|_| words);
                     continue;

@@ -1,12 +1,13 @@
 //! Chooses the classes that a library describes, and finds the function for each of their slots.
 
 use super::manifest::{self, Manifest};
-use super::{TABLE_SYMBOL, TYPE_INFO_SYMBOL, obstacle, provided, shape};
+use super::spare::{self, Spares};
+use super::{CLASS_SYMBOL, TABLE_SYMBOL, TYPE_INFO_SYMBOL, obstacle, provided, shape};
 use crate::Demangle;
 use crate::evidence::{Evidence, InputKind, Output};
 use crate::facts::{Class, Slot, Visibility};
 use crate::options::Options;
-use crate::program::{ClassId, Linkage, Program, SymbolId, TableId};
+use crate::program::{ClassId, Linkage, Program, SymbolId, TableId, UnitId};
 use crate::rewrites::Rewrites;
 use crate::verdict::Refusal;
 use itertools::Itertools;
@@ -18,8 +19,7 @@ pub struct Exports {
     pub manifest: Manifest,
     /// The type_info of each class and base that the library has or names.
     pub type_infos: FxHashMap<ClassId, SymbolId>,
-    /// The symbols to export by a second name.
-    pub aliases: Vec<(SymbolId, String)>,
+    pub tables: Vec<(ClassId, SymbolId)>,
 }
 
 pub struct Export {
@@ -42,10 +42,10 @@ pub struct ExportedSlot {
 #[derive(Clone, PartialEq, Eq)]
 pub enum Body {
     Own(SymbolId),
-    /// An inline function that the library's code does not need. A unit's spare code may have it.
-    Spare(String),
+    /// An inline function that the library's code does not need, from a unit's spare code.
+    Spare(UnitId, String),
     Pure,
-    /// Only the client knows it: an implicit destructor, or a function of another library's class.
+    /// Only the client knows it: an inline function, or one of another library's class.
     Unknown,
 }
 
@@ -53,30 +53,51 @@ pub fn type_info_symbol(program: &Program, class: ClassId) -> String {
     format!("{TYPE_INFO_SYMBOL}{}", program.classes[class].name.0)
 }
 
+pub fn table_symbol(program: &Program, class: ClassId) -> String {
+    format!("{TABLE_SYMBOL}{}", program.classes[class].name.0)
+}
+
+/// The description's name within the link. A version script would hide one that lld saw exported.
+pub fn description_symbol(program: &Program, class: ClassId) -> String {
+    format!("relvt.described.{}", program.classes[class].name.0)
+}
+
 /// Also keeps the chosen classes standard, and alive all that their descriptions refer to.
 pub fn choose(
     program: &mut Program,
     evidence: &Evidence,
     options: &Options,
+    spares: &Spares,
     demangle: Demangle,
     rewrites: &mut Rewrites,
 ) -> Result<Exports, Refusal> {
-    if options.resilient.is_empty() {
-        return Ok(Exports::default());
-    }
     if evidence.output != Output::SharedLibrary {
         return Err(Refusal("--relvt-resilient needs a shared library as the output".to_owned()));
     }
-    let exports = Library::new(program, evidence, demangle).describe(options)?;
+    let exports = Library::new(program, evidence, spares, demangle).describe(options)?;
     let slots = exports.classes.iter().flat_map(|it| &it.parts).flat_map(|it| &it.slots);
+    let units = slots
+        .clone()
+        .filter_map(|it| if let Body::Spare(unit, _) = it.body { Some(unit) } else { None });
+    let units: FxHashSet<UnitId> = units.collect();
+    for (unit, symbols) in spares.iter().filter(|it| units.contains(&it.0)) {
+        spare::admit(program, *unit, symbols);
+    }
     let bodies = slots.filter_map(|it| if let Body::Own(id) = it.body { Some(id) } else { None });
-    let constants = exports.type_infos.values().chain(exports.aliases.iter().map(|it| &it.0));
+    let constants = exports.type_infos.values().chain(exports.tables.iter().map(|it| &it.1));
     for id in bodies.chain(constants.copied()) {
         program.symbols[id].root = true;
     }
-    program.resilient.extend(exports.classes.iter().map(|it| it.class));
-    for (id, alias) in &exports.aliases {
-        rewrites.exports.insert(program.symbols[*id].name.clone(), alias.clone());
+    for class in exports.classes.iter().map(|it| it.class) {
+        program.resilient.push(class);
+        let name = &program.classes[class].name.0;
+        rewrites
+            .exports
+            .insert(description_symbol(program, class), format!("{CLASS_SYMBOL}{name}"));
+        rewrites.exports.insert(format!("_ZTI{name}"), type_info_symbol(program, class));
+    }
+    for &(class, table) in &exports.tables {
+        rewrites.exports.insert(program.symbols[table].name.clone(), table_symbol(program, class));
     }
     Ok(exports)
 }
@@ -84,6 +105,7 @@ pub fn choose(
 struct Library<'a> {
     program: &'a Program,
     evidence: &'a Evidence,
+    spares: &'a Spares,
     demangle: Demangle<'a>,
     tables: FxHashMap<ClassId, TableId>,
     symbols: FxHashMap<&'a str, SymbolId>,
@@ -91,11 +113,17 @@ struct Library<'a> {
 }
 
 impl<'a> Library<'a> {
-    fn new(program: &'a Program, evidence: &'a Evidence, demangle: Demangle<'a>) -> Self {
+    fn new(
+        program: &'a Program,
+        evidence: &'a Evidence,
+        spares: &'a Spares,
+        demangle: Demangle<'a>,
+    ) -> Self {
         let tables = program.tables.iter_enumerated().filter(|it| !it.1.construction);
         Self {
             program,
             evidence,
+            spares,
             demangle,
             tables: tables.map(|(id, it)| (it.class, id)).collect(),
             symbols: program.symbols_by_name(),
@@ -161,14 +189,11 @@ impl<'a> Library<'a> {
                 )));
             }
             let export = self.export(class);
-            exports.manifest.classes.push(self.entry(&export));
+            exports.manifest.classes.push(manifest::Class::of(program, &export, self.demangle));
             exports.classes.push(export);
-            let type_info = exports.type_infos.get(&class).filter(|&&it| self.defines(it));
-            exports.aliases.extend(type_info.map(|&it| (it, type_info_symbol(program, class))));
-            if self.facts(class).is_final {
-                let alias = format!("{TABLE_SYMBOL}{}", program.classes[class].name.0);
-                exports.aliases.push((program.tables[self.tables[&class]].symbol, alias));
-            }
+            exports
+                .tables
+                .extend(self.tables.get(&class).map(|&it| (class, program.tables[it].symbol)));
         }
         Ok(exports)
     }
@@ -247,38 +272,19 @@ impl<'a> Library<'a> {
         match self.facts(class).functions.iter().find(|it| offset == 0 && it.slot == slot) {
             Some(function) => function.symbol.as_ref().map_or(Body::Pure, |symbol| {
                 let own = self.symbols.get(&**symbol).filter(|&&it| self.defines(it));
-                own.map_or(Body::Spare(symbol.clone()), |&it| Body::Own(it))
+                // Spare code would call another library's classes by their old slots.
+                let spare = self
+                    .spares
+                    .iter()
+                    .find(|it| self.provided.is_empty() && spare::defines(&it.1, symbol));
+                own.map(|&it| Body::Own(it))
+                    .or(spare.map(|it| Body::Spare(it.0, symbol.clone())))
+                    .unwrap_or(Body::Unknown)
             }),
             None => shape::dynamic_bases(program, class)
                 .filter(|it| it.0 <= offset)
                 .max_by_key(|it| it.0)
                 .map_or(Body::Unknown, |(at, base)| self.body(base, offset - at, slot)),
-        }
-    }
-
-    fn entry(&self, export: &Export) -> manifest::Class {
-        let (program, facts) = (self.program, self.facts(export.class));
-        let bases = shape::subobjects(program, export.class).into_iter().skip(1);
-        let slots = shape::slots(program, export.class).into_iter().zip(&export.parts[0].slots);
-        let methods =
-            slots.zip((0..).map(Slot)).filter(|((it, _), _)| it.method.is_some() && it.key != "~1");
-        let methods = methods.map(|((named, exported), slot)| manifest::Method {
-            slot,
-            name: named.display(self.demangle),
-            introduced_by: self.name(named.introduced_by),
-            pure: exported.body == Body::Pure && !named.is_destructor(),
-            key: named.key,
-        });
-        manifest::Class {
-            name: self.name(export.class),
-            size: facts.size,
-            is_final: facts.is_final,
-            bases: bases
-                .map(|(offset, it)| manifest::Base { name: self.name(it), offset })
-                .collect(),
-            vptrs: export.parts.iter().map(|it| it.offset).collect(),
-            slots: export.parts[0].slots.len(),
-            methods: methods.collect(),
         }
     }
 }

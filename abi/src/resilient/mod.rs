@@ -1,14 +1,15 @@
 //! Virtual calls that survive a library's upgrade.
 //!
 //! The [`library`] keeps the standard layout, and exports a description of each class. A [`client`]
-//! looks its methods up there by name as it loads, and builds its subclasses' tables to match. So
-//! each process has the layout that rebuilding everything would give.
+//! looks its methods up there by name as it loads, and builds its subclasses' tables to match. The
+//! slots are then where rebuilding everything would put them.
 
 pub mod client;
 pub mod diff;
 pub mod library;
 pub mod manifest;
 mod shape;
+pub mod spare;
 
 use crate::evidence::{Evidence, Input, InputKind};
 use crate::facts::ClassName;

@@ -55,6 +55,16 @@ impl Linked {
         self.sections.iter().find(|section| section.name == name)
     }
 
+    /// The dynamic symbols that it defines, and whether each is weak.
+    pub fn exports(&self) -> Result<Vec<(String, bool)>> {
+        use object::{Object, ObjectSymbol};
+        let file = object::File::parse(&*self.data)?;
+        let defined = file.dynamic_symbols().filter(|it| !it.is_undefined());
+        defined
+            .map(|it| Ok((String::from_utf8_lossy(it.name_bytes()?).into_owned(), it.is_weak())))
+            .collect()
+    }
+
     pub fn contents(&self, section: &Section) -> &[u8] {
         self.slice(&section.file_range).expect("ranges were checked when the file was opened")
     }

@@ -205,6 +205,8 @@ json::Array Classes::functions(const CXXRecordDecl *record) {
       if (vtables(context).getThunkInfo(method))
         described["has_thunks"] = true;
     }
+    if (method->hasAttr<FinalAttr>())
+      described["is_final"] = true;
     out.push_back(std::move(described));
   });
   return out;

@@ -28,7 +28,7 @@ struct Hooks {
   bool (*fold)(LLVMValueRef);
   bool (*finishObject)(LLVMModuleRef);
   bool (*finishNative)(LLVMModuleRef);
-  bool (*spareTables)(LLVMModuleRef);
+  bool (*holdUnused)(LLVMModuleRef);
   bool (*link)(LLVMModuleRef);
   bool (*seal)(LLVMModuleRef);
   bool (*thinBackend)(LLVMModuleRef);
@@ -82,7 +82,7 @@ bool relvt_register(PassBuilder *builder, const Hooks *given) {
     passes.addPass(FunctionHook{{}, hooks.fold});
   });
   builder->registerFullLinkTimeOptimizationEarlyEPCallback([=](ModulePassManager &passes, auto) {
-    passes.addPass(ModuleHook{{}, hooks.spareTables});
+    passes.addPass(ModuleHook{{}, hooks.holdUnused});
     passes.addPass(GlobalDCEPass()); // Dead code must not veto a live hierarchy.
     passes.addPass(ModuleHook{{}, hooks.link});
     passes.addPass(GlobalDCEPass());

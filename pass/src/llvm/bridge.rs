@@ -9,7 +9,7 @@ pub struct Hooks {
     pub fold: extern "C" fn(LLVMValueRef) -> bool,
     pub finish_object: extern "C" fn(LLVMModuleRef) -> bool,
     pub finish_native: extern "C" fn(LLVMModuleRef) -> bool,
-    pub spare_tables: extern "C" fn(LLVMModuleRef) -> bool,
+    pub hold_unused: extern "C" fn(LLVMModuleRef) -> bool,
     pub link: extern "C" fn(LLVMModuleRef) -> bool,
     pub seal: extern "C" fn(LLVMModuleRef) -> bool,
     pub thin_backend: extern "C" fn(LLVMModuleRef) -> bool,

@@ -87,8 +87,8 @@ extern "C" fn register(builder: *mut c_void) {
     extern "C" fn fold(function: LLVMValueRef) -> bool {
         guard(|| Ok(crate::mark::fold(Value::of(function))))
     }
-    extern "C" fn spare_tables(module: LLVMModuleRef) -> bool {
-        guard(|| crate::link::spare_tables(Module::of(module)).map(|()| true))
+    extern "C" fn hold_unused(module: LLVMModuleRef) -> bool {
+        guard(|| crate::link::hold_unused(Module::of(module)).map(|()| true))
     }
     extern "C" fn link(module: LLVMModuleRef) -> bool {
         guard(|| crate::link::convert(Module::of(module)).map(|()| true))
@@ -110,7 +110,7 @@ extern "C" fn register(builder: *mut c_void) {
     }
     if !ffi!(bridge::relvt_register(
         builder,
-        &Hooks { mark, fold, finish_object, finish_native, spare_tables, link, seal, thin_backend }
+        &Hooks { mark, fold, finish_object, finish_native, hold_unused, link, seal, thin_backend }
     )) {
         static TOLD: Once = Once::new();
         TOLD.call_once(|| {

@@ -3,6 +3,7 @@
 use super::{Linkage, Module, Type, Value, c_string};
 use itertools::Itertools;
 use llvm_sys::core::*;
+use rustc_hash::FxHashSet;
 
 impl<'m> Module<'m> {
     /// A symbol for the `ty` at `address`, which other programs see and can interpose.
@@ -15,6 +16,15 @@ impl<'m> Module<'m> {
         let alias = self.export_alias(name, ty, address);
         alias.set_linkage(Linkage::Internal);
         alias
+    }
+
+    /// An internal function whose address the loader gets by calling `resolver`.
+    pub fn add_ifunc(self, name: &str, resolver: Value<'m>) -> Value<'m> {
+        let (start, ty) = (name.as_ptr().cast(), self.void().function(&[]));
+        let ifunc =
+            Value::of(ffi!(LLVMAddGlobalIFunc(self.0, start, name.len(), ty.0, 0, resolver.0)));
+        ifunc.set_linkage(Linkage::Internal);
+        ifunc
     }
 
     /// Gives `global` a name, and the uses of the variable that had it.
@@ -84,34 +94,28 @@ impl<'m> Module<'m> {
             .for_each(|it| it.set_linkage(Linkage::Internal));
     }
 
-    /// Adds those of the `wanted` functions that the bitcode defines, with private copies of the
-    /// inline functions that they call.
-    pub fn link_functions<'a>(
-        self,
-        bitcode: &[u8],
-        wanted: &[&'a str],
-    ) -> Vec<(&'a str, Value<'m>)> {
+    /// Adds internal copies of some functions of the bitcode, and of the inline functions that they
+    /// call. Anything else that they name is this module's, even if LTO has made it internal.
+    pub fn link_functions(self, bitcode: &[u8], wanted: &[&str]) -> Vec<Value<'m>> {
         let other = self.parse(bitcode);
-        let defined = |name: &&str| other.function(name).is_some_and(|it| !it.is_declaration());
-        let taken = wanted.iter().copied().filter(defined).collect_vec();
-        if taken.is_empty() {
-            ffi!(LLVMDisposeModule(other.0));
-            return Vec::new();
-        }
         for function in other.functions().filter(|it| !it.is_declaration() && !it.is_copy()) {
             function.leave_comdat();
             function.set_linkage(Linkage::Internal);
         }
-        let spare = |name: &str| format!("relvt.spare.{name}");
-        for name in &taken {
-            let function = other.function(name).expect("it is defined");
-            function.rename(&spare(name));
+        let names = wanted.iter().map(|it| format!("relvt.spare.{it}")).collect_vec();
+        for (old, new) in wanted.iter().zip(&names) {
+            let function = other.function(old).expect("its symbol table has it");
+            function.rename(new);
             function.set_linkage(Linkage::External);
         }
+        let named = other.globals().filter(|it| !it.is_local()).map(|it| it.name().into_owned());
+        let named: FxHashSet<String> = named.collect();
+        let opened =
+            self.globals().filter(|it| it.is_local() && named.contains(&*it.name())).collect_vec();
+        opened.iter().for_each(|it| it.set_linkage(Linkage::External));
         self.absorb(other);
-        taken
-            .into_iter()
-            .map(|it| (it, self.function(&spare(it)).expect("it was linked")))
-            .collect()
+        let linked = names.iter().map(|it| self.function(it).expect("it was linked")).collect_vec();
+        opened.iter().chain(&linked).for_each(|it| it.set_linkage(Linkage::Internal));
+        linked
     }
 }

@@ -101,6 +101,7 @@ pub fn run<'m>(
     mapped::write(module, decisions, &symbols, &address);
     // Last, because this erases globals that the handles stand for.
     resilient::write(module, decisions, &symbols);
+    rewrite::export(module, &decisions.rewrites);
     let added = module.functions().filter(|it| !it.is_declaration() && !handles.knows(*it));
     added.for_each(|function| baseline.apply(function));
     Unsealed {

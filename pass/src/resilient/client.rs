@@ -4,11 +4,10 @@
 //!   | offset table: 3 words a method | vtables, each part with room to grow | up to a page's end |
 //! ```
 
-use super::records::{Field, NULL, Records, number};
-use crate::llvm::{Linkage, Value};
+use super::records::{Field, NULL, Records, number, trap};
+use crate::llvm::Value;
 use crate::lower::{largest_page, link_resilient};
 use itertools::{Itertools, chain};
-use relvt_abi::evidence::Output;
 use relvt_abi::program::{self, ClassId};
 use relvt_abi::resilient::client::{Binding, Bindings, BuiltPart, BuiltTable, Entry, Position};
 use relvt_abi::resilient::{CLASS_SYMBOL, GROWTH};
@@ -20,7 +19,7 @@ fn part_words(part: &BuiltPart) -> usize {
     PREFIX_WORDS + part.slots + if part.provider.is_some() { GROWTH } else { 0 }
 }
 
-pub fn write(records: &Records, bindings: &Bindings, output: Output) {
+pub fn write(records: &Records, bindings: &Bindings) {
     let module = records.module;
     let (word, page) = (module.pointer_size() as usize, largest_page(module));
     let parts = || bindings.tables.iter().flat_map(|it| &it.parts);
@@ -52,19 +51,17 @@ pub fn write(records: &Records, bindings: &Bindings, output: Output) {
         module.define_symbol(name, size, start, *exported);
     }
 
-    let counts = [bytes, bindings.methods.len(), parts().count()].map(number);
+    let has_copies = bindings.tables.iter().any(|it| it.symbol.is_none());
+    let counts = [bytes, bindings.methods.len(), parts().count(), has_copies.into()].map(number);
     let lists = [records.list(methods), records.list(described)];
     let all =
         records.add("relvt.bindings", &chain!([Field::To(region)], counts, lists).collect_vec());
     link_resilient(module);
     module.replace_symbol("relvt_bindings", all);
-    if output == Output::Executable {
-        let bind = module.function("relvt_bind").expect("the shim defines it");
-        let early = module.add_constant("relvt.bind_early", bind, module.pointer_size());
-        early.set_section(".preinit_array");
-        early.set_linkage(Linkage::Private);
-        module.retain(&[early]);
-    }
+    // Its resolver runs as the module is relocated, before the constructors of any module.
+    let early = module
+        .add_ifunc("relvt.bind_early", module.function("relvt_bind").expect("the shim defines it"));
+    module.retain(&[module.add_constant("relvt.bound", early, module.pointer_size())]);
 }
 
 fn provider<'m>(records: &Records<'_, 'm>, provider: Option<(ClassId, i64)>) -> Vec<Field<'m>> {
@@ -97,9 +94,17 @@ fn part<'m>(
 ) -> Vec<Field<'m>> {
     let Records { module, program, .. } = *records;
     let functions = part.entries.iter().flat_map(|Entry { position: at, function, overrides }| {
-        let symbol = &program.symbols[*function];
-        let local = symbol.linkage != program::Linkage::Outside && symbol.binds_locally;
-        chain!(position(records, at), records.function(*function, local), [number(*overrides)])
+        let target = match function {
+            Ok(id) => {
+                let symbol = &program.symbols[*id];
+                records.function(*id, symbol.linkage != program::Linkage::Outside && symbol.binds_locally)
+            }
+            Err(label) => {
+                let why = "' needs a thunk, now that its library overrides it too\n>>> rebuild the client\n";
+                trap(records.stops.function("'", label, why))
+            }
+        };
+        chain!(position(records, at), target, [number(*overrides)])
     });
     let type_info =
         table.type_info.iter().map(|it| module.import_variable(it, module.int(8).array(0)));

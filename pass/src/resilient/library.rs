@@ -2,12 +2,15 @@
 
 use super::records::{Field, Records, Target, direct, number, trap};
 use super::type_info;
-use crate::llvm::{Linkage, Value};
+use crate::llvm::{self, Linkage, Value};
+use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
-use relvt_abi::program;
-use relvt_abi::resilient::library::{Body, ExportedPart, ExportedSlot, Exports};
-use relvt_abi::resilient::{CLASS_SYMBOL, manifest};
+use relvt_abi::program::{self, Program, UnitId};
+use relvt_abi::resilient::library::{
+    Body, ExportedPart, ExportedSlot, Exports, description_symbol,
+};
+use relvt_abi::resilient::{manifest, spare};
 use rustc_hash::FxHashMap;
 
 /// `libraryFormat` in the shim.
@@ -15,16 +18,16 @@ const FORMAT: i32 = 1;
 
 type Spares<'a, 'm> = FxHashMap<&'a str, Value<'m>>;
 
-pub fn write(records: &Records, exports: &Exports, with_spares: bool) {
+pub fn write(records: &Records, exports: &Exports) {
     let Records { module, program, .. } = *records;
     type_info::add_missing(records, exports);
-    let spares = if with_spares { link_spares(records, exports) } else { Spares::default() };
+    let spares = link_spares(records, exports);
     for export in &exports.classes {
         let parts = records.list(export.parts.iter().flat_map(|it| part(records, it, &spares)));
-        let name = format!("{CLASS_SYMBOL}{}", program.classes[export.class].name.0);
-        let described =
-            records.add("relvt.described", &[number(FORMAT), number(export.parts.len()), parts]);
-        module.export_alias(&name, described.value_type(), described);
+        let name = description_symbol(program, export.class);
+        let described = records.add(&name, &[number(FORMAT), number(export.parts.len()), parts]);
+        described.share(Linkage::External);
+        module.keep(&[described]);
     }
     let json = module.add_string(&exports.manifest.to_json());
     json.set_section(manifest::SECTION);
@@ -56,11 +59,9 @@ fn function<'m>(
             return records
                 .function(*id, records.program.symbols[*id].linkage != program::Linkage::Outside);
         }
-        Body::Spare(name) if spares.contains_key(&**name) => return direct(spares[&**name]),
+        Body::Spare(_, name) => return direct(spares[&**name]),
         Body::Pure => "' is pure virtual, and this object's class does not override it\n",
-        Body::Spare(_) | Body::Unknown => {
-            "' has a body neither in its library nor in this object's module\n"
-        }
+        Body::Unknown => "' has a body neither in its library nor in this object's module\n",
     };
     trap(records.stops.function("'", &slot.label, why))
 }
@@ -68,18 +69,23 @@ fn function<'m>(
 /// Takes from the units' spare code the functions that the descriptions need.
 fn link_spares<'a, 'm>(records: &Records<'_, 'm>, exports: &'a Exports) -> Spares<'a, 'm> {
     let slots = exports.classes.iter().flat_map(|it| &it.parts).flat_map(|it| &it.slots);
-    let wanted =
-        slots.filter_map(|it| if let Body::Spare(name) = &it.body { Some(&**name) } else { None });
-    let mut wanted = wanted.unique().collect_vec();
-    let mut found = Spares::default();
-    for encoded in
-        records.program.units.iter().map(|it| &it.spare).filter(|it| !it.is_empty()).unique()
-    {
-        let bitcode = BASE64_STANDARD.decode(encoded).expect("the front end encoded it");
-        let taken = records.module.link_functions(&bitcode, &wanted);
-        taken.iter().for_each(|it| it.1.set_linkage(Linkage::Internal));
-        found.extend(taken);
-        wanted.retain(|it| !found.contains_key(it));
-    }
-    found
+    let wanted = slots.filter_map(|it| match &it.body {
+        Body::Spare(unit, name) => Some((*unit, &**name)),
+        _ => None,
+    });
+    let by_unit = wanted.unique().into_group_map().into_iter().sorted();
+    let linked = by_unit.flat_map(|(unit, names)| {
+        let bitcode = bitcode(records.program, unit).expect("it was read before");
+        std::iter::zip(names.clone(), records.module.link_functions(&bitcode, &names))
+    });
+    linked.collect()
+}
+
+fn bitcode(program: &Program, unit: UnitId) -> Result<Vec<u8>> {
+    Ok(BASE64_STANDARD.decode(&program.units[unit].spare)?)
+}
+
+pub fn read_spares(program: &Program) -> Result<spare::Spares> {
+    let units = program.units.iter_enumerated().filter(|it| !it.1.spare.is_empty());
+    units.map(|(id, _)| Ok((id, llvm::read_bitcode(&bitcode(program, id)?)?.symbols))).collect()
 }

@@ -10,16 +10,16 @@ use crate::llvm::Module;
 use crate::lower::Symbols;
 use records::Records;
 
+pub use library::read_spares;
+
 /// `symbols` must leave each symbol's visibility as it is.
 pub fn write<'m>(module: Module<'m>, decisions: &Decisions, symbols: Symbols<'_, 'm>) {
-    let Decisions { program, exports, bindings, evidence, .. } = decisions;
+    let Decisions { program, exports, bindings, .. } = decisions;
     let records = Records::new(module, program, symbols);
-    let is_client = !bindings.methods.is_empty() || !bindings.tables.is_empty();
     if !exports.classes.is_empty() {
-        // Spare code is not marked, so it would call other libraries by their old slots.
-        library::write(&records, exports, !is_client);
+        library::write(&records, exports);
     }
-    if is_client {
-        client::write(&records, bindings, evidence.output);
+    if !bindings.methods.is_empty() || !bindings.tables.is_empty() {
+        client::write(&records, bindings);
     }
 }

@@ -4,8 +4,8 @@
 
 use super::records::Records;
 use crate::llvm::{Linkage, Value};
-use relvt_abi::program::ClassId;
-use relvt_abi::resilient::library::{Exports, type_info_symbol};
+use relvt_abi::program::{self, ClassId};
+use relvt_abi::resilient::library::Exports;
 
 /// In `__vmi_class_type_info`. It is always safe to say that a base may be repeated.
 const MAY_REPEAT: i32 = 1;
@@ -13,10 +13,9 @@ const PUBLIC: i64 = 2;
 
 pub fn add_missing(records: &Records, exports: &Exports) {
     for class in exports.classes.iter().map(|it| it.class) {
-        let alias = type_info_symbol(records.program, class);
-        if exports.aliases.iter().all(|it| it.1 != alias) {
-            let made = make(records, exports, class);
-            records.module.export_alias(&alias, made.value_type(), made);
+        let known = exports.type_infos.get(&class).map(|&it| records.program.symbols[it].linkage);
+        if known.is_none_or(|it| it == program::Linkage::Outside) {
+            records.module.keep(&[make(records, exports, class)]);
         }
     }
 }

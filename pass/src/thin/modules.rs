@@ -141,7 +141,7 @@ impl<'a, 'm> Writer<'a, 'm> {
             .iter()
             .filter(|it| !proof.converts(it.class) && plan.live.symbols[it.symbol]);
         // And what a backend must export by a second name has to reach that backend alive.
-        let exported = self.decisions.exports.aliases.iter().map(|it| it.0);
+        let exported = self.decisions.exports.type_infos.values().copied().sorted();
         let kept = kept.map(|it| it.symbol).chain(exported);
         module.keep(&kept.map(|it| self.declare_unbound(module, it)).collect_vec());
     }

@@ -1,5 +1,6 @@
 //! Mapped classes: objects that one program writes and another uses.
 
+mod differences;
 mod objects;
 mod schema;
 

@@ -1,5 +1,6 @@
 //! Resilient classes: an old client with a new library.
 
+mod changes;
 mod commands;
 mod matrix;
 mod refusals;

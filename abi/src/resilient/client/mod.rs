@@ -3,16 +3,20 @@
 //!
 //! The slots that a subclass adds follow the library's, however many those are by then.
 
+mod tables;
+
+pub use tables::{BuiltPart, BuiltTable, Entry};
+
 use super::shape::{self, Named};
-use super::{TABLE_SYMBOL, library, obstacle, provided};
+use super::{library, obstacle, provided};
 use crate::Demangle;
 use crate::evidence::Evidence;
 use crate::facts::UseKind;
 use crate::marker::Marker;
 use crate::plan::{Lowering, Plan};
-use crate::program::{ClassId, Linkage, Part, Program, SymbolId, TableId};
+use crate::program::{ClassId, Linkage, Program, SymbolId};
 use crate::prove::Proof;
-use crate::rewrites::{Point, Rewrites};
+use crate::rewrites::Rewrites;
 use crate::verdict::{Reason, Refusal};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,31 +40,6 @@ pub struct Binding {
     pub position: Position,
     /// The class and the method, for a message.
     pub label: String,
-}
-
-pub struct BuiltTable {
-    /// The `_ZTV` symbol that it takes over, and whether other programs see that.
-    pub symbol: Option<(String, bool)>,
-    pub type_info: Option<String>,
-    pub parts: Vec<BuiltPart>,
-}
-
-pub struct BuiltPart {
-    /// The symbol of its address point.
-    pub point: String,
-    pub offset: i64,
-    /// The library's class that holds this vptr, and the vptr's offset there.
-    pub provider: Option<(ClassId, i64)>,
-    /// How many slots it has in the headers that the client saw.
-    pub slots: usize,
-    pub entries: Vec<Entry>,
-}
-
-pub struct Entry {
-    pub position: Position,
-    pub function: SymbolId,
-    /// If not, it is the client's copy of an inherited function, for a library that has none.
-    pub overrides: bool,
 }
 
 /// Keeps standard the classes that the link's libraries describe.
@@ -255,121 +234,8 @@ impl<'a> Client<'a> {
         }
         Ok(())
     }
-
-    fn tables(&self, rewrites: &mut Rewrites) -> Result<Vec<BuiltTable>, Refusal> {
-        let program = self.program;
-        let own = program.tables.iter_enumerated().map(|(id, it)| (it.class, it.symbol, Some(id)));
-        let own = own.filter(|it| self.symbols.contains_key(&*program.symbols[it.1].name));
-        let declared =
-            program.classes.indices().filter_map(|it| Some((it, self.symbol("_ZTV", it)?, None)));
-        let all = own.chain(declared.filter(|it| self.is_outside(it.1)));
-
-        let mut built = Vec::new();
-        for (class, symbol, table) in all.filter(|it| self.is_affected(it.0)) {
-            self.require_plain(class)?;
-            let (name, is_provided) =
-                (&program.symbols[symbol].name, self.provided.contains(&class));
-            let is_final = shape::facts(program, class).is_some_and(|it| it.is_final);
-            let exported = program.symbols[symbol].linkage == Linkage::Exported && !is_provided;
-            // Code knows a second address point as the first plus the old size.
-            let several = shape::parts(program, class).len() > 1;
-            // A cast to a final class compares vptrs, so everyone must use one table.
-            if several && ((is_final && is_provided) || (table.is_none() && !is_provided)) {
-                return self.refuse(class, "its vtable has several parts, and is another library's\n>>> define its constructors and destructor in that library");
-            }
-            if (is_final && is_provided) || (table.is_none() && !several) {
-                self.require_pie(class)?;
-                let import = format!("{TABLE_SYMBOL}{}", program.classes[class].name.0);
-                rewrites.imports.extend(table.map(|_| (name.clone(), import)));
-                continue;
-            }
-            let parts = self.parts(class, name, table);
-            let mut end = 0;
-            let points = parts.iter().map(|part| {
-                let point = end + 2;
-                end = point + i64::try_from(part.slots).expect("slots are counted in 32 bits");
-                (point * i64::from(program.pointer_size), Point::Symbol(part.point.clone()))
-            });
-            // The first stays with the symbol, which the loader may bind to another module's table.
-            let points = points.skip(usize::from(table.is_some())).collect_vec();
-            rewrites.points.extend((!points.is_empty()).then(|| (name.clone(), points)));
-            let type_info = match table {
-                _ if is_provided => Some(library::type_info_symbol(program, class)),
-                Some(it) => self.part(it, 0).type_info.map(|it| program.symbols[it].name.clone()),
-                None => None,
-            };
-            built.push(BuiltTable {
-                symbol: table.map(|_| (name.clone(), exported)),
-                type_info,
-                parts,
-            });
-        }
-        Ok(built)
-    }
-
-    fn part(&self, table: TableId, index: usize) -> &'a Part {
-        &self.program.parts[self.program.tables[table].parts[index]]
-    }
-
-    fn parts(&self, class: ClassId, name: &str, table: Option<TableId>) -> Vec<BuiltPart> {
-        let program = self.program;
-        let all = shape::subobjects(program, class);
-        let parts =
-            shape::parts(program, class).into_iter().enumerate().map(|(index, (offset, view))| {
-                let holds = |&&(at, it): &&(i64, ClassId)| {
-                    self.provided.contains(&it)
-                        && shape::parts(program, it).iter().any(|part| at + part.0 == offset)
-                };
-                let provider = all.iter().find(holds).map(|&(at, it)| (it, offset - at));
-                let slots = shape::slots(program, view);
-                let keyed = provider
-                    .map_or(0, |(it, at)| if at == 0 { self.slot_count(it) } else { slots.len() });
-                let inherited = provider.map(|it| self.functions_of(it.0)).unwrap_or_default();
-                let targets =
-                    table.into_iter().flat_map(|it| self.part(it, index).slots.iter().zip(&slots));
-                let entries = targets.enumerate().filter_map(|(index, (&function, named))| {
-                    let symbol = &program.symbols[function?];
-                    let name = without_thunk(&symbol.name);
-                    // The runtime's functions have no facts. Its destructors can stand in for a class's own.
-                    let of_runtime = ["_ZNSt", "_ZNKSt"].iter().any(|it| name.starts_with(it))
-                        && !["D0Ev", "D1Ev", "D2Ev"].iter().any(|it| name.ends_with(it));
-                    let owner = inherited.get(&*name);
-                    let from_library = owner.is_some_and(|it| self.provided.contains(it))
-                        && symbol.linkage == Linkage::Outside;
-                    let wanted = index >= keyed || !(symbol.is_trap() || from_library);
-                    let overrides = owner.is_none() && !of_runtime;
-                    wanted.then_some(Entry {
-                        position: position(named, index, keyed),
-                        function: function?,
-                        overrides,
-                    })
-                });
-                let (point, entries) = (format!("relvt.point.{index}.{name}"), entries.collect());
-                BuiltPart { point, offset, provider, slots: slots.len(), entries }
-            });
-        parts.collect()
-    }
-
-    /// The virtual functions of a class and its bases, each with the class that declares it.
-    fn functions_of(&self, class: ClassId) -> FxHashMap<&'a str, ClassId> {
-        let all = shape::subobjects(self.program, class).into_iter().flat_map(|(_, class)| {
-            let functions =
-                shape::facts(self.program, class).into_iter().flat_map(|it| &it.functions);
-            functions.filter_map(move |it| Some((it.symbol.as_deref()?, class)))
-        });
-        all.collect()
-    }
 }
 
 fn position(named: &Named, index: usize, keyed: usize) -> Position {
     index.checked_sub(keyed).map_or_else(|| Position::Key(named.key.clone()), Position::After)
-}
-
-/// A thunk's name is `_ZT`, its adjustments, each ending in `_`, and the function's name less `_Z`.
-fn without_thunk(symbol: &str) -> String {
-    let adjustments = if symbol.starts_with("_ZTc") { 2 } else { 1 };
-    match symbol.strip_prefix("_ZT").and_then(|it| it.splitn(adjustments + 1, '_').last()) {
-        Some(rest) => format!("_Z{rest}"),
-        None => symbol.to_owned(),
-    }
 }

@@ -1,0 +1,207 @@
+//! Decides which tables a client builds as it loads, and which of its functions go where in them.
+
+use super::{Client, Position, position};
+use crate::program::{ClassId, Linkage, Part, SymbolId, TableId};
+use crate::resilient::library::{table_symbol, type_info_symbol};
+use crate::resilient::shape::{self, Named};
+use crate::rewrites::{Point, Rewrites};
+use crate::verdict::Refusal;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+pub struct BuiltTable {
+    /// The `_ZTV` symbol that it takes over, and whether other programs see that. Without one, it is
+    /// a copy of the library's table, whose second address point the client cannot know.
+    pub symbol: Option<(String, bool)>,
+    pub type_info: Option<String>,
+    pub parts: Vec<BuiltPart>,
+}
+
+pub struct BuiltPart {
+    /// The symbol of its address point.
+    pub point: String,
+    pub offset: i64,
+    /// The library's class that holds this vptr, and the vptr's offset there.
+    pub provider: Option<(ClassId, i64)>,
+    /// How many slots it has in the headers that the client saw.
+    pub slots: usize,
+    pub entries: Vec<Entry>,
+}
+
+pub struct Entry {
+    pub position: Position,
+    /// `Err` names an override that cannot be called through this vptr.
+    pub function: Result<SymbolId, String>,
+    /// If not, it is the client's copy of an inherited function, for a library that has none.
+    pub overrides: bool,
+}
+
+impl<'a> Client<'a> {
+    pub(super) fn tables(&self, rewrites: &mut Rewrites) -> Result<Vec<BuiltTable>, Refusal> {
+        let program = self.program;
+        let own = program.tables.iter_enumerated().map(|(id, it)| (it.class, it.symbol, Some(id)));
+        let own = own.filter(|it| self.symbols.contains_key(&*program.symbols[it.1].name));
+        let declared =
+            program.classes.indices().filter_map(|it| Some((it, self.symbol("_ZTV", it)?, None)));
+        let all = own.chain(declared.filter(|it| self.is_outside(it.1)));
+        let built = all
+            .filter(|it| self.is_affected(it.0))
+            .map(|(class, symbol, table)| self.table(class, symbol, table, rewrites));
+        built.flatten_ok().collect()
+    }
+
+    /// `None` if the client can use another module's table.
+    fn table(
+        &self,
+        class: ClassId,
+        symbol: SymbolId,
+        table: Option<TableId>,
+        rewrites: &mut Rewrites,
+    ) -> Result<Option<BuiltTable>, Refusal> {
+        self.require_plain(class)?;
+        let program = self.program;
+        let (name, facts) =
+            (&program.symbols[symbol].name, shape::facts(program, class).expect("it is plain"));
+        let is_provided = self.provided.contains(&class);
+        let exported = program.symbols[symbol].linkage == Linkage::Exported && !is_provided;
+        // Code knows a second address point as the first plus the old size.
+        let several = shape::parts(program, class).len() > 1;
+        // A cast to a final class compares vptrs, so everyone must use one table.
+        let compared = facts.is_final && (is_provided || (exported && facts.in_header));
+        if several && (compared || (table.is_none() && !is_provided)) {
+            let why = "has several vptrs, whose table two modules would have to share\n\
+                       >>> hide the class, or make it not final and give it constructors in a source file";
+            return self.refuse(class, why);
+        }
+        if (facts.is_final && is_provided) || (table.is_none() && !several) {
+            self.require_pie(class)?;
+            rewrites
+                .imports
+                .extend(is_provided.then(|| (name.clone(), table_symbol(program, class))));
+            return Ok(None);
+        }
+
+        let parts = self.parts(class, name, table);
+        let mut end = 0;
+        let points = parts.iter().map(|part| {
+            let point = end + 2;
+            end = point + i64::try_from(part.slots).expect("slots are counted in 32 bits");
+            (point * i64::from(program.pointer_size), Point::Symbol(part.point.clone()))
+        });
+        // The first stays with the symbol, which the loader may bind to another module's table.
+        let points = points.skip(usize::from(table.is_some())).collect_vec();
+        rewrites.points.extend((!points.is_empty()).then(|| (name.clone(), points)));
+        let type_info = match table {
+            _ if is_provided => Some(type_info_symbol(program, class)),
+            Some(it) => self.part(it, 0).type_info.map(|it| program.symbols[it].name.clone()),
+            None => None,
+        };
+        Ok(Some(BuiltTable {
+            symbol: table.map(|_| (name.clone(), exported && !several)),
+            type_info,
+            parts,
+        }))
+    }
+
+    fn part(&self, table: TableId, index: usize) -> &'a Part {
+        &self.program.parts[self.program.tables[table].parts[index]]
+    }
+
+    fn parts(&self, class: ClassId, name: &str, table: Option<TableId>) -> Vec<BuiltPart> {
+        let program = self.program;
+        let all = shape::subobjects(program, class);
+        let mut parts: Vec<BuiltPart> = Vec::new();
+        let mut views: Vec<Vec<Named>> = Vec::new();
+        for (index, (offset, view)) in shape::parts(program, class).into_iter().enumerate() {
+            let holds = |&&(at, it): &&(i64, ClassId)| {
+                self.provided.contains(&it)
+                    && shape::parts(program, it).iter().any(|part| at + part.0 == offset)
+            };
+            let provider = all.iter().find(holds).map(|&(at, it)| (it, offset - at));
+            let slots = shape::slots(program, view);
+            let entries =
+                table.map_or(Vec::new(), |it| self.entries(self.part(it, index), &slots, provider));
+
+            // If the library comes to override one of these too, its class's first vptr gains a slot.
+            let overridden =
+                entries.iter().filter(|it| it.overrides).filter_map(|it| match &it.position {
+                    Position::Key(key) => slots.iter().find(|it| it.key == *key),
+                    Position::After(_) => None,
+                });
+            let first =
+                provider.and_then(|it| parts.iter().position(|part| part.offset == offset - it.1));
+            for (named, (first, table)) in overridden.cartesian_product(first.zip(table)) {
+                let function = match views[first].iter().position(|it| it.key == named.key) {
+                    Some(slot) if provider.is_some_and(|it| slot < self.slot_count(it.0)) => {
+                        continue;
+                    }
+                    Some(slot) => self.part(table, first).slots[slot],
+                    None => None,
+                };
+                let label = || format!("{}::{}", self.name(class), named.display(self.demangle));
+                let position = Position::Key(named.key.clone());
+                parts[first].entries.push(Entry {
+                    position,
+                    function: function.ok_or_else(label),
+                    overrides: true,
+                });
+            }
+
+            let point = format!("relvt.point.{index}.{name}");
+            parts.push(BuiltPart { point, offset, provider, slots: slots.len(), entries });
+            views.push(slots);
+        }
+        parts
+    }
+
+    /// Leaves out what the library will supply, so that the client imports none of it.
+    fn entries(
+        &self,
+        part: &Part,
+        slots: &[Named],
+        provider: Option<(ClassId, i64)>,
+    ) -> Vec<Entry> {
+        let keyed =
+            provider.map_or(0, |(it, at)| if at == 0 { self.slot_count(it) } else { slots.len() });
+        let inherited = provider.map(|it| self.functions_of(it.0)).unwrap_or_default();
+        let entries =
+            part.slots.iter().zip(slots).enumerate().filter_map(|(index, (&function, named))| {
+                let symbol = &self.program.symbols[function?];
+                let name = without_thunk(&symbol.name);
+                let owner = inherited.get(&*name);
+                let from_library = owner.is_some_and(|it| self.provided.contains(it))
+                    && symbol.linkage == Linkage::Outside;
+                (index >= keyed || !(symbol.is_trap() || from_library)).then_some(Entry {
+                    position: position(named, index, keyed),
+                    function: Ok(function?),
+                    overrides: owner.is_none() && !is_runtime_method(&name),
+                })
+            });
+        entries.collect()
+    }
+
+    /// The virtual functions of a class and its bases, each with the class that declares it.
+    fn functions_of(&self, class: ClassId) -> FxHashMap<&'a str, ClassId> {
+        let all = shape::subobjects(self.program, class).into_iter().flat_map(|(_, class)| {
+            let functions =
+                shape::facts(self.program, class).into_iter().flat_map(|it| &it.functions);
+            functions.filter_map(move |it| Some((it.symbol.as_deref()?, class)))
+        });
+        all.collect()
+    }
+}
+
+/// The runtime's functions have no facts. Its destructors can stand in for a class's own.
+fn is_runtime_method(symbol: &str) -> bool {
+    ["_ZNSt", "_ZNKSt"].iter().any(|it| symbol.starts_with(it))
+        && !["D0Ev", "D1Ev", "D2Ev"].iter().any(|it| symbol.ends_with(it))
+}
+
+/// A thunk's name is `_ZT`, its adjustments, each ending in `_`, and the function's name less `_Z`.
+fn without_thunk(symbol: &str) -> String {
+    let adjustments = if symbol.starts_with("_ZTc") { 2 } else { 1 };
+    match symbol.strip_prefix("_ZT").and_then(|it| it.splitn(adjustments + 1, '_').last()) {
+        Some(rest) => format!("_Z{rest}"),
+        None => symbol.to_owned(),
+    }
+}
