@@ -7,14 +7,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from bench import calls, casts, machine, programs, recipe, scaling, sizes, tables
+from bench import calls, casts, machine, mapped, programs, recipe, resilient, scaling, sizes, tables
 from bench.process import Failure
 from bench.publish import publish
 from bench.results import Store
 from bench.variants import Lto
 from bench.workspace import PACKAGE, Workspace
 
-PARTS = ("programs", "calls", "casts", "sizes", "scaling", "docs")
+PARTS = ("programs", "calls", "casts", "sizes", "scaling", "resilient", "mapped", "docs")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -75,6 +75,10 @@ def main() -> None:
         show(tables.sizes(store.sizes.save(sizes.measure(workspace))))
     if "scaling" in parts:
         show(tables.scaling(store.scaling.save(scaling.measure(workspace))))
+    if "resilient" in parts:
+        show(tables.comparisons(store.resilient.save(resilient.measure(workspace))))
+    if "mapped" in parts:
+        show(tables.comparisons(store.mapped.save(mapped.measure(workspace))))
     if "docs" in parts:
         publish(store, PACKAGE.parent / "docs")
 

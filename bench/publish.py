@@ -30,6 +30,8 @@ def publish(store: Store, docs: Path) -> None:
     section("casts", store.casts.load(), tables.casts)
     section("sizes", store.sizes.load(), tables.sizes)
     section("scaling", store.scaling.load(), tables.scaling)
+    section("resilient", store.resilient.load(), tables.comparisons)
+    section("mapped", store.mapped.load(), tables.comparisons)
     page.write_text(text)
     if programs:
         (docs / "chart.svg").write_text(chart.draw(programs))

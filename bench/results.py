@@ -48,6 +48,11 @@ class Scale(TypedDict):
     peak_kib: Figures
 
 
+class Comparison(TypedDict):
+    title: str
+    figures: Figures
+
+
 T = TypeVar("T")
 
 
@@ -71,6 +76,8 @@ class Store:
         self.casts = Stored[list[Cast]](directory / "casts.json")
         self.sizes = Stored[list[Sizes]](directory / "sizes.json")
         self.scaling = Stored[list[Scale]](directory / "scaling.json")
+        self.resilient = Stored[list[Comparison]](directory / "resilient.json")
+        self.mapped = Stored[list[Comparison]](directory / "mapped.json")
 
     def program(self, name: str) -> Stored[Program]:
         return Stored(self.directory / f"program-{name}.json")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bench import calls as call_bench
-from bench.results import Call, Cast, Figures, Program, Scale, Sizes
+from bench.results import Call, Cast, Comparison, Figures, Program, Scale, Sizes
 from bench.sizes import break_even
 from bench.variants import FOR_PROGRAMS, INLINE, PACKED, RELVT, STOCK, STUB
 
@@ -156,6 +156,13 @@ def scaling(results: list[Scale]) -> str:
                 growth(before, after, judged),
             ]
     return markdown(header, rows)
+
+
+def comparisons(results: list[Comparison]) -> str:
+    rows = [
+        [it["title"], *(f"{it['figures'][v.name]:,.0f}" for v in (STOCK, RELVT))] for it in results
+    ]
+    return markdown(["", STOCK.title, RELVT.title], rows)
 
 
 def growth(before: float, after: float, judged: bool) -> str:

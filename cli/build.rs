@@ -1,15 +1,23 @@
-//! Puts `ld.relvt` beside `relvt`. Cargo cannot name a program so, and it is only a link.
+//! Tells the command where cargo puts the plugin, and makes the links that cargo cannot name.
 
-use std::{env, io, os::unix, path::PathBuf};
+use std::path::PathBuf;
+use std::{env, fs, io, os::unix};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    println!("cargo::rerun-if-changed=../include");
-    std::fs::create_dir_all(out.join("../../../include/relvt"))?;
-    std::fs::copy("../include/relvt/mapped.h", out.join("../../../include/relvt/mapped.h"))?;
-    match unix::fs::symlink("relvt", out.join("../../../ld.relvt")) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-        other => other,
+    let profile = out.ancestors().nth(3).expect("it is PROFILE/build/PACKAGE/out");
+
+    // The plugin is a dependency, so it is linked before the command is compiled. `cargo check`
+    // links nothing, and gets an empty file.
+    let plugin = profile.join("deps/librelvt.so");
+    println!("cargo::rustc-env=RELVT_PLUGIN={}", plugin.display());
+    let links = ["ld.relvt", "relvt-c++", "relvt-cc"]
+        .map(|it| unix::fs::symlink("relvt", profile.join(it)));
+    for made in links.into_iter().chain([fs::File::create_new(plugin).map(drop)]) {
+        made.or_else(
+            |it| if it.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(it) },
+        )?;
     }
+    Ok(())
 }

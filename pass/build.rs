@@ -27,6 +27,8 @@ fn main() {
     build.file("src/llvm/bridge.cpp").compile("bridge");
     // Bound lazily, the plugin loads into another version of LLVM far enough to name the mismatch.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,lazy");
+    // The command tells its builds apart by this.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,--build-id");
 
     for name in SHIM {
         for (bits, target) in SHIM_TARGETS {
@@ -41,20 +43,26 @@ fn main() {
 }
 
 fn llvm_config(option: &str) -> String {
-    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
-    let program = match env::var_os("LLVM_SYS_221_PREFIX") {
-        Some(prefix) => Path::new(&prefix).join("bin/llvm-config"),
-        None => PathBuf::from("llvm-config-22"),
+    let (version, variable) = match cfg!(feature = "llvm-19") {
+        true => (19, "LLVM_SYS_191_PREFIX"),
+        false => (22, "LLVM_SYS_221_PREFIX"),
     };
+    println!("cargo::rerun-if-env-changed={variable}");
+    let program = match env::var_os(variable) {
+        Some(prefix) => Path::new(&prefix).join("bin/llvm-config"),
+        None => PathBuf::from(format!("llvm-config-{version}")),
+    };
+    assert!(
+        Command::new(&program).arg("--version").output().is_ok(),
+        "cannot run {}\n>>> apt install clang-{version} lld-{version} llvm-{version}-dev \
+         libclang-{version}-dev g++, or set {variable} to LLVM's directory",
+        program.display()
+    );
     run(Command::new(program).arg(option))
 }
 
 fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| {
-        panic!(
-            "{command:?}: {error}\nrun ci/setup, or set LLVM_SYS_221_PREFIX to LLVM 22's directory"
-        )
-    });
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }

@@ -9,6 +9,8 @@ pub struct Evidence {
     pub position_independent: bool,
     /// Whether relocations are packed (RELR), so that each takes next to no room in the file.
     pub packed_relocations: bool,
+    /// `--emit-relocs`, with which BOLT moves functions, though not the distances to them.
+    pub emits_relocations: bool,
     /// The option that exports symbols from an executable.
     pub export_option: Option<String>,
     /// Without the toolchain's own runtime, and without archive members that were not pulled in.

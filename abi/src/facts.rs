@@ -46,6 +46,9 @@ pub struct Unit {
     pub unsupported: Option<String>,
     pub uses: Vec<Use>,
     pub calls: Vec<Call>,
+    /// Whether its debug information describes classes, so that a debugger will read their vptrs.
+    #[serde(default)]
+    pub debug_types: bool,
     /// Bitcode, in Base64, of inline virtual functions that only a resilient library could need.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub spare: String,

@@ -29,7 +29,7 @@ pub mod warnings;
 pub const TABLES_SECTION: &str = "relvt_vtables";
 
 /// The version of LLVM whose Clang and lld can load the plugin.
-pub const LLVM_VERSION: u32 = 22;
+pub const LLVM_VERSION: u32 = if cfg!(feature = "llvm-19") { 19 } else { 22 };
 
 /// Turns a mangled symbol into what a C++ programmer would write.
 pub type Demangle<'a> = &'a dyn Fn(&str) -> String;

@@ -203,6 +203,10 @@ impl Program {
         self.definition(class).is_none_or(|it| it.facts.dynamic)
     }
 
+    pub fn has_debug_types(&self) -> bool {
+        self.units.iter().any(|it| it.debug_types)
+    }
+
     /// No code holds the address point of a mapped class.
     pub fn has_fixed_points(&self, table: TableId) -> bool {
         self.fixed_points && !self.mapped.contains(&self.tables[table].class)

@@ -14,6 +14,9 @@ pub const THIN_LTO: &str = "code built with ThinLTO keeps standard vtables unles
     compiles and links it\n>>> use 'relvt c++' or the flags from 'relvt flags', and no \
     -fsplit-lto-unit or -funified-lto";
 
+pub const FOR_BOLT: &str = "with --emit-relocs BOLT moves functions, and does not update 32-bit \
+    distances to them\n>>> link without it: BOLT then optimises each function in its place";
+
 /// Each is a first line, then lines that start with `>>>`. The call check's faults are not here.
 pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<String> {
     if let Some((reason, witness)) = proof.surroundings.vetoes.first() {
@@ -24,6 +27,7 @@ pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<St
                 "{file} was compiled with {what}, which relvt does not support\n\
                  >>> build without it to convert vtables"
             ),
+            (Reason::Unsupported, None) if what != "-r" => FOR_BOLT.to_owned(),
             (Reason::Unsupported, None) => format!(
                 "a link with {what} is not the last one\n\
                  >>> pass the objects, or an archive of them, to the final link"

@@ -23,7 +23,7 @@ PROGRAM = Program(
 class Tables(unittest.TestCase):
     def test_a_program_has_ratios_and_the_cause_of_a_failure(self) -> None:
         text = tables.programs([PROGRAM])
-        self.assertRegex(text, r"Relocations +\| +4,000 \| +1,000 \(0\.25\)")
+        self.assertRegex(text, r"Relocations +\| +4,000 \| +3,000 \(0\.75\) \| +1,000 \(0\.25\)")
         self.assertIn("does not survive the *Clang relative* build: it crashes.", text)
 
     def test_growth_past_the_target_is_bold(self) -> None:

@@ -1,11 +1,17 @@
 //! `relvt c++` and `relvt cc`: Clang with relvt's flags in front, so that the user's own win.
 
-use crate::installation;
+use crate::install::{Installation, tools};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
+
+/// Clang 19 loads a pass plugin only after it has parsed, too late for the front end.
+pub const PLUGIN_OPTIONS: &[&str] = match relvt_abi::LLVM_VERSION {
+    19 => &["-fplugin=", "-fpass-plugin="],
+    _ => &["-fpass-plugin="],
+};
 
 pub enum Language {
     C,
@@ -17,7 +23,7 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
         Language::C => ("clang", "--driver-mode=gcc"),
         Language::Cxx => ("clang++", "--driver-mode=g++"),
     };
-    let clang = installation::clang(name)?;
+    let clang = tools::clang(name)?;
     let mut command = Command::new(&clang);
     // Clang knows which of its steps it will run; the flags of the others must not draw a warning.
     command.args([mode, "--start-no-unused-arguments"]).args(flags(true, true)?);
@@ -40,14 +46,14 @@ pub fn flags_text(compile: bool, link: bool) -> Result<String> {
 fn flags(compile: bool, link: bool) -> Result<Vec<OsString>> {
     let with_path =
         |option: &str, path: &Path| [option.as_ref(), path.as_os_str()].into_iter().collect();
-    let mut flags = vec![OsString::from("-flto")];
+    let (installation, mut flags) = (Installation::find()?, vec![OsString::from("-flto")]);
     if compile {
-        flags.push(with_path("-fpass-plugin=", &installation::plugin()?));
-        flags.push(with_path("-idirafter", &installation::plugin()?.with_file_name("include")));
+        flags.extend(PLUGIN_OPTIONS.iter().map(|it| with_path(it, &installation.plugin())));
+        flags.push(with_path("-idirafter", &installation.headers()));
     }
     if link {
         // The first flag says what kind of linker the second names.
-        flags.extend(["-fuse-ld=lld".into(), with_path("--ld-path=", &installation::linker()?)]);
+        flags.extend(["-fuse-ld=lld".into(), with_path("--ld-path=", &installation.linker())]);
     }
     Ok(flags)
 }

@@ -78,6 +78,10 @@ enum CallFormName {
     Stub,
 }
 
+pub fn command() -> clap::Command {
+    <LinkOptions as clap::CommandFactory>::command()
+}
+
 pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
     let given = LinkOptions::try_parse_from(arguments).map_err(|error| {
         if !error.use_stderr() {

@@ -1,8 +1,10 @@
-//! The `relvt` command. Under the name `ld.relvt`, it is the linker.
+//! The `relvt` command. Under its other names, it is the linker or a compiler.
 
 mod abi;
+mod commands;
+mod doctor;
 mod driver;
-mod installation;
+mod install;
 mod link_options;
 mod linker;
 mod report;
@@ -11,78 +13,16 @@ mod table;
 mod why;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::Parser;
+use commands::{Abi, Cli, Command, Flags};
 use driver::Language;
 use relvt_abi::report::Report;
 use relvt_lld_hook::elf::Linked;
 use relvt_lld_hook::verify::{Verified, verify};
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
-
-/// Relative, relocation-free vtables for C++ programs built with Clang and lld.
-#[derive(Parser)]
-#[command(
-    name = "relvt",
-    version,
-    after_help = "For the link options, run 'ld.relvt --relvt-help'."
-)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Compile or link C++: takes the arguments of clang++
-    #[command(name = "c++")]
-    Cxx,
-    /// Compile or link C: takes the arguments of clang
-    Cc,
-    /// Print the flags for a build system that keeps its own compiler
-    Flags(Flags),
-    /// Print a report from -Wl,--relvt-report=FILE, and what to change to gain more
-    Report {
-        file: PathBuf,
-        /// List every hierarchy, not only the largest
-        #[arg(long)]
-        all: bool,
-    },
-    /// Explain the verdict on one class in a report
-    Why { file: PathBuf, class: String },
-    /// Show the relocations, dirty pages and sections of an ELF file, or compare two
-    Size {
-        binary: PathBuf,
-        other: Option<PathBuf>,
-        #[arg(long)]
-        json: bool,
-    },
-    /// Check the converted vtables of a linked file
-    Verify { binary: PathBuf },
-    /// Inspect libraries that were linked with -Wl,--relvt-resilient
-    #[command(subcommand)]
-    Abi(Abi),
-}
-
-#[derive(Subcommand)]
-enum Abi {
-    /// List a library's resilient classes and their virtual functions
-    Show { library: PathBuf },
-    /// List the changes between two versions; exits with 0 if all are safe, 1 if not, 2 on an error
-    Diff { old: PathBuf, new: PathBuf },
-}
-
-#[derive(Args)]
-#[group(required = true)]
-struct Flags {
-    /// The flags for compiling
-    #[arg(long)]
-    compile: bool,
-    /// The flags for linking
-    #[arg(long)]
-    link: bool,
-}
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
@@ -104,8 +44,14 @@ fn run() -> Result<ExitCode> {
     // The compiler's and linker's arguments are theirs, `--help` and `--` included.
     let arguments: Vec<OsString> = std::env::args_os().collect();
     match &arguments[..] {
-        [name, rest @ ..] if Path::new(name).ends_with(installation::LINKER) => {
+        [name, rest @ ..] if Path::new(name).ends_with(install::LINKER) => {
             return linker::run(rest);
+        }
+        [name, rest @ ..] if Path::new(name).ends_with(install::CXX) => {
+            return driver::run(Language::Cxx, rest);
+        }
+        [name, rest @ ..] if Path::new(name).ends_with(install::CC) => {
+            return driver::run(Language::C, rest);
         }
         [_, word, rest @ ..] if word == "c++" => return driver::run(Language::Cxx, rest),
         [_, word, rest @ ..] if word == "cc" => return driver::run(Language::C, rest),
@@ -115,6 +61,12 @@ fn run() -> Result<ExitCode> {
     let text = match Cli::parse().command {
         Command::Cxx | Command::Cc => unreachable!("handled above"),
         Command::Flags(Flags { compile, link }) => driver::flags_text(compile, link)?,
+        Command::Doctor => {
+            let (text, healthy) = doctor::run();
+            status = ExitCode::from(u8::from(!healthy));
+            text
+        }
+        Command::Prefix => format!("{}\n", install::Installation::find()?.prefix.display()),
         Command::Report { file, all } => report::render(&read_report(&file)?, all),
         Command::Why { file, class } => why::render(&read_report(&file)?, &class)?,
         Command::Size { binary, other, json } => size::render(&binary, other.as_deref(), json)?,

@@ -3,7 +3,7 @@
 use crate::diagnostics::{error, warn};
 use crate::llvm::{self, demangle};
 use crate::resilient;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use relvt_abi::evidence::Evidence;
 use relvt_abi::mapped::{self, Numbering};
 use relvt_abi::options::Options;
@@ -46,6 +46,12 @@ pub fn decide(mut program: Program, evidence: Evidence, options: &Options) -> Re
     let (proof, mut plan) = prove_and_plan(&mut program, &evidence, options)?;
     tell(&program, &evidence, &proof, options);
     let bindings = client::bind(&program, &evidence, &proof, &mut plan, &demangle, &mut rewrites)?;
+    let is_resilient = !(exports.classes.is_empty() && bindings.is_empty());
+    ensure!(
+        !(is_resilient && evidence.emits_relocations),
+        "resilient classes cannot be linked: {}",
+        warnings::FOR_BOLT
+    );
     let extended =
         options.schema.as_ref().map(|it| schema::extend(it, &mapped::wanted(&program, &demangle)));
     let numbering = extended

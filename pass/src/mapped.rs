@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 /// `runtime/tables.cpp` reads these two.
 const TABLES: &str = "relvt_mapped_tables";
 const STOPS: &str = "relvt_mapped_stops";
-/// `include/relvt/mapped.h` reads this one.
+/// `relvt/mapped.h` reads this one.
 const IDENTITY: &str = "relvt_mapped_schema";
 
 /// Returns what it defined, which is internal so far.

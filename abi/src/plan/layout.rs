@@ -10,6 +10,9 @@
 //!
 //! Each table is a block of its own, which the optimiser can still discard, unless a cast needs
 //! several to lie together.
+//!
+//! A debugger takes an object's class from the symbol around its vptr, and its start from the
+//! standard offset-to-top. So with debug information each table has both, and shares with no other.
 
 use super::Live;
 use super::live::TypeInfo;
@@ -23,6 +26,11 @@ use serde::{Deserialize, Serialize};
 use std::ops::{Range, RangeInclusive};
 
 define_index_type! { pub struct BlockId = u32; }
+
+/// A debugger's virtual call reads two words as one address. With these beside a slot, that address
+/// is in no program. `relvt_debug.py` stops at the second.
+const DEBUG_HOLE: Word = Word::Value(-1);
+const DEBUG_END: Word = Word::Value(-2);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Block {
@@ -81,13 +89,16 @@ pub(super) fn lay_out(
     let mut blocks: IndexVec<BlockId, Block> = IndexVec::new();
     let mut places = index_vec![None; program.parts.len()];
     let mut shared: FxHashMap<Vec<Word>, BlockId> = FxHashMap::default();
+    let debug = program.has_debug_types();
     let mut position = 0;
     while position < order.len() {
         let first = order[position];
         let shareable = layout == Layout::Packed
+            && !debug
             && span_ends[position].is_none()
             && !compared.contains(&program.tables[first].class);
-        let mut writer = Writer { program, live, slots, block: Block::default(), points: vec![] };
+        let mut writer =
+            Writer { program, live, slots, debug, block: Block::default(), points: vec![] };
         let mut end = position;
         while position <= end {
             end = end.max(span_ends[position].unwrap_or(0));
@@ -118,6 +129,7 @@ struct Writer<'a> {
     program: &'a Program,
     live: &'a Live,
     slots: &'a Slots,
+    debug: bool,
     block: Block,
     points: Vec<(PartId, u32)>,
 }
@@ -152,8 +164,8 @@ impl Writer<'_> {
         let offsets = part.offsets.iter().flat_map(|&it| split(it, pointer_size));
         let offsets: Vec<Word> = offsets.map(Word::Value).collect();
         let prefix_words = match offsets.len() {
-            0 if needs.top => 2,
-            0 => usize::from(needs.type_info.is_some()),
+            0 if needs.top && !self.debug => 2,
+            0 if !self.debug => usize::from(needs.type_info.is_some()),
             length => length + 2 * pointer_words,
         };
         // Code that knows a table by its symbol takes it to have the standard alignment.
@@ -166,6 +178,13 @@ impl Writer<'_> {
         words.extend(offsets);
         words.resize(at, zero);
         let point = u32::try_from(at * 4).expect("the tables are smaller than 4 GiB");
+        if self.debug {
+            let standard = split(part.top, pointer_size).map(Word::Value);
+            words[at - 2 * pointer_words..]
+                .iter_mut()
+                .zip(standard)
+                .for_each(|(word, it)| *word = it);
+        }
         if needs.top {
             words[at - 2] = Word::Value(i32::try_from(part.top).expect("the proof bounds offsets"));
         }
@@ -175,14 +194,16 @@ impl Writer<'_> {
             None => {}
         }
 
+        let hole = if self.debug { DEBUG_HOLE } else { zero };
         words.extend(self.slots.entries(id).iter().map(|entry| match *entry {
             Some(Entry::Slot(slot)) => {
-                part.target(slot).map_or(zero, |target| Word::Function { target, point })
+                part.target(slot).map_or(hole, |target| Word::Function { target, point })
             }
             Some(Entry::Value(value)) => Word::Value(value),
             Some(Entry::Answer(value)) => Word::Answer(value),
-            None => zero,
+            None => hole,
         }));
+        words.extend((self.debug && !self.slots.entries(id).is_empty()).then_some(DEBUG_END));
         self.points.push((id, point));
         Some(at)
     }

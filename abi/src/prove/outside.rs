@@ -35,6 +35,9 @@ impl Surroundings {
         if evidence.output == Output::Relocatable {
             veto(Reason::Unsupported, None, "-r");
         }
+        if evidence.emits_relocations {
+            veto(Reason::Unsupported, None, "--emit-relocs");
+        }
         let refused = |unit: &&crate::facts::Unit| unit.unsupported.is_some();
         if let Some(unit) = program.units.iter().find(refused) {
             let option = unit.unsupported.as_deref().unwrap_or_default();

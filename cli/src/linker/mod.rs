@@ -2,7 +2,8 @@
 
 mod thin;
 
-use crate::{installation, link_options};
+use crate::install::{Installation, tools};
+use crate::link_options;
 use anyhow::{Context, Result, bail};
 use relvt_abi::mapped::table_symbols;
 use relvt_abi::options::Options;
@@ -40,7 +41,7 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
 
     arguments.0.extend(implied_by(&options)?);
 
-    let lld = Lld { program: installation::lld()?, plugin: installation::plugin()? };
+    let lld = Lld { program: tools::lld()?, plugin: Installation::find()?.plugin() };
     let handover = Handover::new()?;
     // A link that cannot be traced fails by itself, or is found unreadable by the plugin.
     let last = arguments.last_of(&["-r", "--relocatable"]).is_none();

@@ -39,8 +39,11 @@ pub fn gather(linker: &Path, arguments: &Arguments, read_bitcode: ReadBitcode) -
     };
     let everything = arguments.last_of(&["-E", "--export-dynamic", "--no-export-dynamic"]);
     let some = ["--export-dynamic-symbol", "--export-dynamic-symbol-list", "--dynamic-list"];
-    let export_option =
-        everything.filter(|&it| it != "--no-export-dynamic").or(arguments.last_of(&some));
+    // A sanitizer exports only its own runtime's functions.
+    let own = arguments.0.iter().filter(|it| !toolchain::is_sanitizer_list(it)).cloned();
+    let export_option = everything
+        .filter(|&it| it != "--no-export-dynamic")
+        .or(Arguments(own.collect()).last_of(&some));
     let pie = arguments.last_of(&["--pie", "--pic-executable", "--no-pie", "--no-pic-executable"]);
     let inputs = match trace::run(linker, arguments) {
         Ok(trace) => read_all(&trace.loaded, arguments, read_bitcode),
@@ -54,6 +57,7 @@ pub fn gather(linker: &Path, arguments: &Arguments, read_bitcode: ReadBitcode) -
             || pie.is_some_and(|it| !it.starts_with("--no-")),
         packed_relocations: arguments.contains("pack-relative-relocs")
             || arguments.contains("relr"),
+        emits_relocations: arguments.last_of(&["-q", "--emit-relocs"]).is_some(),
         export_option: export_option.map(str::to_owned),
         inputs,
     }

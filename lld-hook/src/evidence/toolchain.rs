@@ -90,3 +90,9 @@ pub(super) fn has_runtime_name(stem: &str) -> bool {
     let versioned = stem.starts_with("ld-") || stem.starts_with("libm-");
     versioned || ANYWHERE.contains(&stem) || IN_SYSTEM.contains(&stem)
 }
+
+pub(super) fn is_sanitizer_list(argument: &std::ffi::OsStr) -> bool {
+    let file =
+        argument.to_str().and_then(|it| it.strip_prefix("--dynamic-list=")?.rsplit('/').next());
+    file.is_some_and(|it| it.starts_with("libclang_rt.") && it.ends_with(".syms"))
+}

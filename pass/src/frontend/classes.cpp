@@ -125,7 +125,7 @@ std::string Classes::name(const CXXRecordDecl *record) {
   record = record->hasDefinition() ? record->getDefinition() : record->getCanonicalDecl();
   std::string &name = names[record];
   if (name.empty())
-    name = mangle(context.getCanonicalTagType(record)) + (record->isExternallyVisible() ? "" : "@");
+    name = mangle(typeOf(record)) + (record->isExternallyVisible() ? "" : "@");
   return name;
 }
 

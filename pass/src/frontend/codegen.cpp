@@ -38,9 +38,13 @@ bool hasVtable(const ASTConsumer &consumer, const void *const *vtable) {
   return vptr == vtable + 2;
 }
 
-struct Multiplexed : MultiplexConsumer {
-  static auto &of(MultiplexConsumer &consumer) { return consumer.*&Multiplexed::Consumers; }
+/// An explicit instantiation may name a private member.
+using Consumers = std::vector<std::unique_ptr<ASTConsumer>>;
+Consumers &consumersOf(MultiplexConsumer &consumer);
+template <Consumers MultiplexConsumer::*member> struct Access {
+  friend Consumers &consumersOf(MultiplexConsumer &consumer) { return consumer.*member; }
 };
+template struct Access<&MultiplexConsumer::Consumers>;
 
 } // namespace
 
@@ -48,7 +52,7 @@ CodeGenerator *relvt::findCodeGenerator(ASTConsumer &consumer) {
   if (hasVtable(consumer, backendVtable))
     return reinterpret_cast<BackendConsumer &>(consumer).getCodeGenerator();
   if (hasVtable(consumer, multiplexVtable))
-    for (auto &inner : Multiplexed::of(static_cast<MultiplexConsumer &>(consumer)))
+    for (auto &inner : consumersOf(static_cast<MultiplexConsumer &>(consumer)))
       if (CodeGenerator *found = findCodeGenerator(*inner))
         return found;
   return nullptr;

@@ -5,7 +5,8 @@
 
 #pragma once
 
-#include "clang/AST/ASTContext.h"
+#include "versions.h"
+
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/Mangle.h"
 #include "llvm/ADT/MapVector.h"

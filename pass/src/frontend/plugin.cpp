@@ -8,7 +8,6 @@
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -44,13 +43,14 @@ public:
 
   void Initialize(ASTContext &) override {
     CodeGenOptions &options = compiler.getCodeGenOpts();
+    const LangOptions &language = compiler.getLangOpts();
     unsupported = unsupportedOption(compiler);
     // The driver splits a unit for the sake of type tests, and marking leaves none.
     if (options.PrepareForThinLTO && options.WholeProgramVTables && !unsupported)
       options.EnableSplitLTOUnit = false;
     if (!options.PrepareForLTO || options.UnifiedLTO ||
-        (options.PrepareForThinLTO && options.EnableSplitLTOUnit) ||
-        compiler.getLangOpts().isTargetDevice())
+        (options.PrepareForThinLTO && options.EnableSplitLTOUnit) || language.CUDAIsDevice ||
+        language.OpenMPIsTargetDevice || language.SYCLIsDevice)
       return;
     if (const llvm::Triple &target = compiler.getTarget().getTriple(); !target.isOSBinFormatELF()) {
       DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
@@ -86,14 +86,15 @@ public:
       return;
     llvm::LLVMContext &ir = module.getContext();
     SmallVector<llvm::Metadata *> operands{nullptr};
-    json::Object facts{{"thin", bool(compiler.getCodeGenOpts().PrepareForThinLTO)}};
+    const CodeGenOptions &options = compiler.getCodeGenOpts();
+    json::Object facts{{"thin", bool(options.PrepareForThinLTO)},
+                       {"debug_types", options.hasReducedDebugInfo()}};
     if (unsupported) {
       facts["unsupported"] = unsupported;
     } else if (context.getLangOpts().CPlusPlus) {
       // Laying out a class can warn, and Clang itself lays out only those that it needs.
       DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
-      llvm::scope_exit restore(
-          [&, was = diagnostics.getIgnoreAllWarnings()] { diagnostics.setIgnoreAllWarnings(was); });
+      const bool wasQuiet = diagnostics.getIgnoreAllWarnings();
       diagnostics.setIgnoreAllWarnings(true);
       Classes classes(context);
       // The walk also loads all that a precompiled header or a module holds, so it comes first.
@@ -102,9 +103,10 @@ public:
       nameDynamicClasses(context, classes);
       facts["classes"] = classes.describe([&](const CXXRecordDecl *record) {
         operands.push_back(llvm::MDString::get(ir, classes.name(record)));
-        operands.push_back(typeId(*generator, context.getCanonicalTagType(record)));
+        operands.push_back(typeId(*generator, typeOf(record)));
       });
       facts["spare"] = compileSpare(compiler, classes, called);
+      diagnostics.setIgnoreAllWarnings(wasQuiet);
     }
     operands[0] =
         llvm::MDString::get(ir, llvm::formatv("{0}", json::Value(std::move(facts))).str());

@@ -76,8 +76,13 @@ std::string relvt::compileSpare(CompilerInstance &compiler, const Classes &class
   options.setDebugInfo(llvm::codegenoptions::NoDebugInfo);
   options.setProfileInstr({});
   options.setProfileUse({});
-  DiagnosticsEngine quiet(compiler.getDiagnostics().getDiagnosticIDs(),
-                          compiler.getDiagnosticOpts(), new IgnoringDiagConsumer);
+#if CLANG_VERSION_MAJOR >= 22
+  auto &diagnosticOptions = compiler.getDiagnosticOpts();
+#else
+  auto *diagnosticOptions = &compiler.getDiagnosticOpts();
+#endif
+  DiagnosticsEngine quiet(compiler.getDiagnostics().getDiagnosticIDs(), diagnosticOptions,
+                          new IgnoringDiagConsumer);
   quiet.setSourceManager(&compiler.getSourceManager());
 
   llvm::SetVector<Decl *> given;

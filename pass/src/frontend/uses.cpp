@@ -4,8 +4,8 @@
 #include "frontend.h"
 
 #include "clang/AST/DeclTemplate.h"
-#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/RecursiveASTVisitor.h"
 #include "clang/AST/VTableBuilder.h"
 #include "clang/Basic/Builtins.h"
 
@@ -40,24 +40,24 @@ bool imitatesObject(QualType type) {
   return (slot.isNull() ? vptr->getPointeeType() : slot)->isFunctionPointerType();
 }
 
-class UseFinder : public DynamicRecursiveASTVisitor {
+class UseFinder : public RecursiveASTVisitor<UseFinder> {
 public:
-  UseFinder(ASTContext &context, Classes &classes) : context(context), classes(classes) {
-    ShouldVisitTemplateInstantiations = true;
-    ShouldVisitImplicitCode = true;
-  }
+  UseFinder(ASTContext &context, Classes &classes) : context(context), classes(classes) {}
+
+  bool shouldVisitTemplateInstantiations() const { return true; }
+  bool shouldVisitImplicitCode() const { return true; }
 
   json::Array uses;
   Methods called;
 
-  bool TraverseDecl(Decl *decl) override {
+  bool TraverseDecl(Decl *decl) {
     if (auto *function = dyn_cast_or_null<FunctionDecl>(decl))
       if (function->isDependentContext() || !seen.insert(function).second)
         return true; // A template's code counts where it is instantiated.
     if (auto *record = dyn_cast_or_null<CXXRecordDecl>(decl))
       if (!seen.insert(record).second)
         return true;
-    return DynamicRecursiveASTVisitor::TraverseDecl(decl);
+    return RecursiveASTVisitor::TraverseDecl(decl);
   }
 
   /// A lambda that is instantiated inside a type hangs off no declaration, but it has a type.
@@ -74,8 +74,7 @@ public:
   void addUnexplainedMemberPointers() {
     for (size_t next = 0; next < context.getTypes().size(); ++next) {
       const auto *type = dyn_cast<MemberPointerType>(context.getTypes()[next]);
-      // The code generator makes such types too, but not with a qualifier as the source wrote it.
-      if (!type || type->isDependentType() || type->getQualifier().isCanonical() ||
+      if (!type || type->isDependentType() || !mayBeWritten(type) ||
           !type->isMemberFunctionPointer())
         continue;
       const CXXRecordDecl *record = type->getMostRecentCXXRecordDecl()->getDefinition();
@@ -93,52 +92,54 @@ public:
     }
   }
 
-  bool VisitPackIndexingExpr(PackIndexingExpr *expr) override {
+  bool VisitPackIndexingExpr(PackIndexingExpr *expr) {
     return expr->isInstantiationDependent() || TraverseStmt(expr->getSelectedExpr());
   }
 
-  bool VisitCXXTypeidExpr(CXXTypeidExpr *expr) override {
+  bool VisitCXXTypeidExpr(CXXTypeidExpr *expr) {
     if (!expr->isInstantiationDependent() && expr->isPotentiallyEvaluated())
       add("type_id", dynamicClass(expr->getExprOperand()->getType()));
     return true;
   }
 
-  bool VisitCXXDeleteExpr(CXXDeleteExpr *expr) override {
+  bool VisitCXXDeleteExpr(CXXDeleteExpr *expr) {
     if (expr->isGlobalDelete() && !expr->isInstantiationDependent())
       add("top", dynamicClass(expr->getDestroyedType()));
     return true;
   }
 
-  bool VisitUnaryOperator(UnaryOperator *expr) override {
+  bool VisitUnaryOperator(UnaryOperator *expr) {
     if (expr->getOpcode() == UO_AddrOf)
       if (const auto *operand = dyn_cast<DeclRefExpr>(expr->getSubExpr()->IgnoreParens()))
         addMemberPointer(operand->getDecl());
     return true;
   }
 
-  bool VisitDeclRefExpr(DeclRefExpr *expr) override {
+  bool VisitDeclRefExpr(DeclRefExpr *expr) {
     if (const auto *object = dyn_cast<TemplateParamObjectDecl>(expr->getDecl()))
       addMemberPointers(object->getValue());
     return true;
   }
 
-  bool VisitConstantExpr(ConstantExpr *expr) override {
+  bool VisitConstantExpr(ConstantExpr *expr) {
     if (expr->getResultStorageKind() == ConstantResultStorageKind::APValue)
       addMemberPointers(expr->getAPValueResult());
     return true;
   }
 
-  bool VisitCallExpr(CallExpr *expr) override {
+  bool VisitCallExpr(CallExpr *expr) {
     if (const auto *method = dyn_cast_or_null<CXXMethodDecl>(expr->getCalleeDecl()))
       if (method->isVirtual())
         called.insert(method->getCanonicalDecl());
+#if CLANG_VERSION_MAJOR >= 22
     if (!expr->isInstantiationDependent() &&
         expr->getBuiltinCallee() == Builtin::BI__builtin_get_vtable_pointer)
       add("raw_access", dynamicClass(expr->getArg(0)->getType()->getPointeeType()));
+#endif
     return true;
   }
 
-  bool VisitCastExpr(CastExpr *expr) override {
+  bool VisitCastExpr(CastExpr *expr) {
     if (expr->isInstantiationDependent())
       return true;
     switch (expr->getCastKind()) {

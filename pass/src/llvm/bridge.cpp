@@ -9,6 +9,7 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
@@ -67,7 +68,7 @@ struct FunctionHook : PassInfoMixin<FunctionHook> {
 extern "C" {
 
 /// Returns false, and registers nothing, if some copy of the plugin already has.
-bool relvt_register(PassBuilder *builder, const Hooks *given) {
+bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const Hooks *given) {
   ModulePassManager scratch;
   if (!errorToBool(builder->parsePassPipeline(scratch, "relvt-loaded")))
     return false;
@@ -91,6 +92,7 @@ bool relvt_register(PassBuilder *builder, const Hooks *given) {
     passes.addPass(ModuleHook{{}, hooks.seal});
     passes.addPass(GlobalDCEPass());
   });
+#if LLVM_VERSION_MAJOR >= 22
   builder->registerOptimizerLastEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
         passes.addPass(ModuleHook{{}, hooks.finishObject});
@@ -102,6 +104,20 @@ bool relvt_register(PassBuilder *builder, const Hooks *given) {
         if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
           passes.addPass(ModuleHook{{}, hooks.thinBackend});
       });
+#else
+  // These points do not say what the pipeline is for. lld reaches them only in a ThinLTO backend.
+  // Clang reaches the first once more for the native half of a fat object.
+  builder->registerOptimizerLastEPCallback([=, passed = false](ModulePassManager &passes,
+                                                               auto) mutable {
+    if (inClang)
+      passes.addPass(
+          ModuleHook{{}, std::exchange(passed, true) ? hooks.finishNative : hooks.finishObject});
+  });
+  builder->registerPipelineEarlySimplificationEPCallback([=](ModulePassManager &passes, auto) {
+    if (!inClang)
+      passes.addPass(ModuleHook{{}, hooks.thinBackend});
+  });
+#endif
   return true;
 }
 
@@ -181,6 +197,24 @@ void relvt_guard_call(LLVMValueRef call, LLVMValueRef vptr, LLVMValueRef target,
   promoteCallWithVTableCmp(*unwrap<CallBase>(call), unwrap<Instruction>(vptr),
                            unwrap<Function>(target),
                            ArrayRef(unwrap<Constant>(points, count), count), nullptr);
+}
+
+/// If the module has debug information, says that a function comes from line 1 of an imaginary
+/// file.
+void relvt_give_line(LLVMValueRef value, const char *file) {
+  Function &function = *unwrap<Function>(value);
+  auto units = function.getParent()->debug_compile_units();
+  if (units.empty())
+    return;
+  DIBuilder builder(*function.getParent(), true, *units.begin());
+  DIFile *source = builder.createFile(file, "");
+  function.setSubprogram(builder.createFunction(
+      source, function.getName(), "", source, 1,
+      builder.createSubroutineType(builder.getOrCreateTypeArray({})), 1,
+      DINode::FlagArtificial | DINode::FlagThunk, DISubprogram::SPFlagDefinition));
+  for (Instruction &instruction : function.getEntryBlock())
+    instruction.setDebugLoc(DILocation::get(function.getContext(), 1, 0, function.getSubprogram()));
+  builder.finalizeSubprogram(function.getSubprogram());
 }
 
 void relvt_keep(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {

@@ -37,7 +37,7 @@ pub mod tag {
 }
 
 unsafe extern "C" {
-    pub fn relvt_register(builder: *mut c_void, hooks: &Hooks) -> bool;
+    pub fn relvt_register(builder: *mut c_void, in_clang: bool, hooks: &Hooks) -> bool;
     pub fn relvt_remove_temporary_files();
     pub fn relvt_is_dso_local(global: LLVMValueRef) -> bool;
     pub fn relvt_clear_dso_local(global: LLVMValueRef);
@@ -68,6 +68,7 @@ unsafe extern "C" {
         points: *mut LLVMValueRef,
         count: usize,
     );
+    pub fn relvt_give_line(function: LLVMValueRef, file: *const c_char);
     pub fn relvt_keep(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_retain(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
     pub fn relvt_stop_keeping(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);

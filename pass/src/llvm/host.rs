@@ -13,7 +13,7 @@ use std::io::Write;
 use std::os::fd::IntoRawFd;
 use std::sync::Once;
 
-const PLUGIN_API: u32 = 2;
+const PLUGIN_API: u32 = if LLVM_VERSION < 22 { 1 } else { 2 };
 const FRONTEND: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/frontend.so"));
 /// `clang::ASTConsumer`'s vtable, which lld lacks.
 const SIGN_OF_CLANG: &[u8] = b"_ZTVN5clang11ASTConsumerE";
@@ -25,11 +25,17 @@ pub struct PluginInfo {
     name: *const c_char,
     version: *const c_char,
     register: extern "C" fn(*mut c_void),
+    #[cfg(not(feature = "llvm-19"))]
     before_code_generation: *const c_void,
 }
 
-#[unsafe(export_name = "llvmGetPassPluginInfo")]
-extern "C" fn plugin_info() -> PluginInfo {
+/// `-fplugin` calls nothing in the library that it loads.
+#[cfg(feature = "llvm-19")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = start;
+
+extern "C" fn start() {
     static START: Once = Once::new();
     START.call_once(|| {
         // The caller may be any LLVM, so the bridge cannot be used to clean up.
@@ -38,11 +44,17 @@ extern "C" fn plugin_info() -> PluginInfo {
             std::process::exit(1);
         }
     });
+}
+
+#[unsafe(export_name = "llvmGetPassPluginInfo")]
+extern "C" fn plugin_info() -> PluginInfo {
+    start();
     PluginInfo {
         api: PLUGIN_API,
         name: c"relvt".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register,
+        #[cfg(not(feature = "llvm-19"))]
         before_code_generation: std::ptr::null(),
     }
 }
@@ -67,9 +79,13 @@ fn check_version() -> Result<()> {
     )
 }
 
+fn is_in_clang() -> bool {
+    ffi!(Library::this().get::<*const c_void>(SIGN_OF_CLANG)).is_ok()
+}
+
 /// Loading the front end registers it with Clang.
 fn load_frontend() -> Result<()> {
-    if ffi!(Library::this().get::<*const c_void>(SIGN_OF_CLANG)).is_err() {
+    if !is_in_clang() {
         return Ok(());
     }
     let mut file = std::fs::File::from(memfd_create("relvt-frontend", MemfdFlags::CLOEXEC)?);
@@ -110,6 +126,7 @@ extern "C" fn register(builder: *mut c_void) {
     }
     if !ffi!(bridge::relvt_register(
         builder,
+        is_in_clang(),
         &Hooks { mark, fold, finish_object, finish_native, hold_unused, link, seal, thin_backend }
     )) {
         static TOLD: Once = Once::new();

@@ -178,6 +178,11 @@ impl Value<'_> {
         blocks.flat_map(within).map(Self::of)
     }
 
+    /// In a module with debug information, makes it line 1 of a file that need not exist.
+    pub fn give_line(self, file: &str) {
+        ffi!(bridge::relvt_give_line(self.0, c_string(file).as_ptr()));
+    }
+
     pub fn erase_function(self) {
         assert!(!self.is_used(), "{} is still in use", self.name());
         ffi!(LLVMDeleteFunction(self.0));

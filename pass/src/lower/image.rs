@@ -36,7 +36,7 @@ pub fn outlines(program: &Program, plan: &Plan) -> IndexVec<BlockId, Outline> {
 pub struct Image<'m> {
     pub global: Value<'m>,
     starts: BTreeMap<BlockId, u32>,
-    /// The bytes that hold tables.
+    /// The bytes that hold tables, and a word before, so that no table's symbol is at the start.
     used: Range<u32>,
 }
 
@@ -79,7 +79,7 @@ impl<'m> Image<'m> {
             outlines[id].slots.iter().map(move |run| run.moved_by(start))
         });
         module.keep(&[carry_slot_map(module, &runs.collect_vec())]);
-        Some(Self { global: image, starts, used: padding..end })
+        Some(Self { global: image, starts, used: padding - 4..end })
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = BlockId> {

@@ -16,6 +16,7 @@ const FRONTEND: &str = "relvt.frontend";
 struct Reported {
     thin: bool,
     unsupported: Option<String>,
+    debug_types: bool,
     spare: String,
     uses: Vec<Use>,
     classes: Vec<Class>,
@@ -37,7 +38,7 @@ impl<'m> Facts<'m> {
         module.erase_named_metadata(FRONTEND);
         let elements = tuple.elements();
         let json = elements.first().and_then(|it| it.text()).unwrap_or_default();
-        let Reported { thin, unsupported, spare, mut uses, mut classes } =
+        let Reported { thin, unsupported, debug_types, spare, mut uses, mut classes } =
             serde_json::from_str(json).context("cannot read the front end's facts")?;
 
         let source = module.source().into_owned();
@@ -66,7 +67,15 @@ impl<'m> Facts<'m> {
             (*type_id, ClassName(format!("{}{id}", name.text().unwrap_or_default())))
         });
         Ok(Some(Self {
-            unit: Unit { format: FORMAT, source, unsupported, uses, calls: Vec::new(), spare },
+            unit: Unit {
+                format: FORMAT,
+                source,
+                unsupported,
+                uses,
+                calls: Vec::new(),
+                debug_types,
+                spare,
+            },
             positions: classes.iter().map(|class| class.name.clone()).zip(0..).collect(),
             classes,
             internal: internal.collect(),

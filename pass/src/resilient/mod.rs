@@ -19,7 +19,7 @@ pub fn write<'m>(module: Module<'m>, decisions: &Decisions, symbols: Symbols<'_,
     if !exports.classes.is_empty() {
         library::write(&records, exports);
     }
-    if !bindings.methods.is_empty() || !bindings.tables.is_empty() {
+    if !bindings.is_empty() {
         client::write(&records, bindings);
     }
 }

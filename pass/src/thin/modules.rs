@@ -24,6 +24,9 @@ use std::path::Path;
 /// ThinLTO copies this list into each module that imports, and it ends up in `.comment`.
 const COMMENTS: &str = "llvm.ident";
 
+/// A block's symbol lies this far before it, so that a debugger never takes it for a table's.
+const BLOCK_LEAD: u32 = 4;
+
 pub struct Writer<'a, 'm> {
     host: Module<'m>,
     decisions: &'a Decisions,
@@ -179,7 +182,7 @@ impl<'a, 'm> Writer<'a, 'm> {
         let Some(image) = image else { return };
         let signed = |it: usize| i64::try_from(it).expect("it is in memory");
         for (id, block) in plan.blocks.iter_enumerated() {
-            define(&self.block_symbol(id), 0, image.address(id, 0));
+            define(&self.block_symbol(id), 0, image.address(id, -i64::from(BLOCK_LEAD)));
             for (table, words) in &block.tables {
                 let first = plan.places[program.tables[*table].parts[0]].expect("it is in a block");
                 let (point, before) = (first.offset as usize, program.standard_points(*table)[0]);
@@ -197,9 +200,11 @@ impl<'a, 'm> Writer<'a, 'm> {
         let Self { program, plan, .. } = self;
         let shim = Shim::new(module);
         let address = |place: Place| {
-            let ty = module.int(32).array(plan.blocks[place.block].words.len());
-            module
-                .address(module.declare_variable(&self.block_symbol(place.block), ty), place.offset)
+            let ty = module.int(32).array(1 + plan.blocks[place.block].words.len());
+            module.address(
+                module.declare_variable(&self.block_symbol(place.block), ty),
+                BLOCK_LEAD + place.offset,
+            )
         };
         let symbols = |id| self.declare(module, id);
         let reader = Reader {

@@ -30,7 +30,7 @@ fn a_compiler_of_another_version() {
     assert_eq!(
         sandbox.fails(&format!("chmod +x old; RELVT_CLANG=./old {BUILD}")),
         "relvt: error: old is from LLVM 19, and relvt needs LLVM 22\n\
-         >>> install clang++-22, or set RELVT_CLANG to it\n"
+         >>> install it (apt install clang-22), or set RELVT_CLANG to it\n"
     );
 }
 
@@ -41,7 +41,7 @@ fn a_linker_of_another_version() {
     assert_eq!(
         sandbox.fails(&format!("chmod +x old; RELVT_LLD=./old {BUILD}")),
         "relvt: error: old is from LLVM 19, and relvt needs LLVM 22\n\
-         >>> install ld.lld-22, or set RELVT_LLD to it\n"
+         >>> install it (apt install lld-22), or set RELVT_LLD to it\n"
     );
 }
 
@@ -65,14 +65,6 @@ fn a_compiler_that_is_missing_or_not_clang() {
         "relvt: error: RELVT_CLANG names ./absent, which cannot be run\n"
     );
     assert!(sandbox.fails(&format!("RELVT_CLANG=true {BUILD}")).contains("true is not clang++"));
-}
-
-#[test]
-fn a_missing_plugin() {
-    assert_eq!(
-        shapes().fails(r#"cp "$(command -v relvt)" .; ./relvt c++ -c main.cpp"#),
-        "relvt: error: librelvt.so is missing\n>>> run 'cargo build --release'\n"
-    );
 }
 
 #[test]

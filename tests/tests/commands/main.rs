@@ -2,10 +2,13 @@
 
 mod bad_files;
 mod bad_setups;
+mod build_systems;
 mod calls;
+mod debuggers;
 mod driver;
 mod evidence;
 mod formats;
+mod install;
 mod link_options;
 mod mapped;
 mod programs;
@@ -13,4 +16,5 @@ mod report;
 mod resilient;
 mod size;
 mod thin;
+mod tools;
 mod verify;

@@ -27,6 +27,12 @@ pub struct Bindings {
     pub tables: Vec<BuiltTable>,
 }
 
+impl Bindings {
+    pub fn is_empty(&self) -> bool {
+        self.methods.is_empty() && self.tables.is_empty()
+    }
+}
+
 pub enum Position {
     Key(String),
     /// This many slots past the library's.

@@ -29,7 +29,9 @@ pub fn route(module: Module, form: CallForm) -> Dispatch {
     for &load in &loads {
         // Once the target has been loaded for some other use, calling it is the shortest form.
         let shapes = load.users().into_iter().map(|call| {
-            shape(processor, load, call).filter(|_| form != CallForm::Auto || !heat.is_hot(call))
+            shape(processor, load, call).filter(|_| {
+                form != CallForm::Auto || !(heat.is_hot(call) || is_for_debugging(call))
+            })
         });
         if let Ok(Some(shape)) = { shapes }.all_equal_value() {
             let flavour = Flavour::of(load.function());
@@ -46,6 +48,8 @@ pub fn route(module: Module, form: CallForm) -> Dispatch {
                 continue;
             }
             let stub = code::define(module, processor, &flavour, shape);
+            // A debugger steps over a function that has no line, and so over the call's target.
+            stub.give_line("relvt-dispatch");
             dispatch.stubs += 1;
             for load in loads {
                 dispatch.stub_sites += load.users().len() as u64;
@@ -59,6 +63,10 @@ pub fn route(module: Module, form: CallForm) -> Dispatch {
     }
     dispatch.inline_sites -= dispatch.stub_sites;
     dispatch
+}
+
+fn is_for_debugging(call: Value) -> bool {
+    ["optnone", "optdebug"].iter().any(|it| call.function().has_attribute(it))
 }
 
 /// The stub that can stand for the slot's `load` in `call`, if one can.

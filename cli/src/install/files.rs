@@ -1,0 +1,68 @@
+//! The files that travel inside the command.
+
+use crate::commands::Cli;
+use crate::driver::PLUGIN_OPTIONS;
+use crate::link_options;
+use clap::CommandFactory;
+use clap_complete::Shell;
+use clap_mangen::Man;
+use relvt_abi::LLVM_VERSION;
+use relvt_abi::marker::digest;
+use std::io;
+
+pub const PLUGIN: &[u8] = include_bytes!(env!("RELVT_PLUGIN"));
+pub const PLUGIN_PATH: &str = "lib/relvt/librelvt.so";
+
+const TEXTS: [(&str, &str); 5] = [
+    ("lib/relvt/include/relvt/mapped.h", include_str!("../../files/mapped.h")),
+    ("lib/relvt/relvt-config.cmake", include_str!("../../files/relvt-config.cmake")),
+    ("lib/relvt/relvt_debug.py", include_str!("../../files/relvt_debug.py")),
+    ("lib/pkgconfig/relvt.pc", include_str!("../../files/relvt.pc")),
+    ("share/doc/relvt/copyright", include_str!("../../../LICENSE")),
+];
+
+const COMPLETIONS: [(&str, Shell); 3] = [
+    ("share/bash-completion/completions/relvt", Shell::Bash),
+    ("share/fish/vendor_completions.d/relvt.fish", Shell::Fish),
+    ("share/zsh/vendor-completions/_relvt", Shell::Zsh),
+];
+
+/// Every compilation asks, so of the plugin it covers only the first page, which has its build ID.
+pub fn build_id() -> u64 {
+    let texts = TEXTS.iter().map(|it| it.1.as_bytes());
+    digest(texts.chain(PLUGIN.chunks(4096).next()).chain([env!("CARGO_PKG_VERSION").as_bytes()]))
+}
+
+/// Each with its path in the prefix. `commands` is the path there of the directory with `ld.relvt`.
+pub fn all(commands: &str) -> io::Result<Vec<(&'static str, Vec<u8>)>> {
+    let fill = |text: &str| {
+        text.replace("@COMMANDS@", commands)
+            .replace("@LLVM@", &LLVM_VERSION.to_string())
+            .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+            .replace("@PLUGIN_OPTIONS@", &PLUGIN_OPTIONS.join(" "))
+            .replace(
+                "@PLUGIN_FLAGS@",
+                &PLUGIN_OPTIONS
+                    .iter()
+                    .map(|it| format!("{it}${{plugin}}"))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
+    };
+    let mut all = vec![(PLUGIN_PATH, PLUGIN.to_vec())];
+    all.extend(TEXTS.map(|(path, text)| (path, fill(text).into_bytes())));
+    for (path, shell) in COMPLETIONS {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Cli::command(), "relvt", &mut script);
+        all.push((path, script));
+    }
+    for (path, command) in [
+        ("share/man/man1/relvt.1", Cli::command()),
+        ("share/man/man1/ld.relvt.1", link_options::command()),
+    ] {
+        let mut page = Vec::new();
+        Man::new(command.disable_help_subcommand(true)).render(&mut page)?;
+        all.push((path, page));
+    }
+    Ok(all)
+}

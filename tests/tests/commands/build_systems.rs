@@ -1,0 +1,98 @@
+//! A program with a static library, under each build system.
+
+use crate::programs::{assert_runs_converted, shapes};
+
+const CMAKE: &str = "cmake_minimum_required(VERSION 3.18)
+project(shapes C CXX)
+add_library(measure STATIC measure.cpp)
+add_executable(shapes main.cpp)
+target_link_libraries(shapes measure)
+";
+
+const MAKE: &str =
+    "shapes: main.o libmeasure.a\n\t$(CXX) $^ -o $@\nlibmeasure.a: measure.o\n\t$(AR) rcs $@ $^\n";
+
+/// No step may print a message of relvt's, even into a log.
+#[track_caller]
+fn builds(files: &[(&str, &str)], commands: &str, program: &str) {
+    let sandbox = shapes();
+    files.iter().for_each(|(name, text)| sandbox.write(name, text));
+    let messages =
+        sandbox.warns(commands) + &sandbox.run("grep -rIE 'relvt: (warning|error)' .").stdout;
+    assert!(!messages.contains("relvt: "), "{messages}");
+    assert_runs_converted(&sandbox, program);
+}
+
+const COMPILERS: &str = "export CXX='relvt c++' CC='relvt cc'";
+
+#[test]
+fn make() {
+    builds(&[("Makefile", MAKE)], &format!("{COMPILERS}; make"), "shapes");
+}
+
+#[test]
+fn make_under_ccache() {
+    for compiler in ["relvt c++", "relvt-c++"] {
+        let commands = format!(
+            "export CCACHE_DIR=$PWD/cache CXX='ccache {compiler}'; make; rm *.o *.a shapes; make
+             ccache --print-stats | grep -qx 'direct_cache_hit.2'"
+        );
+        builds(&[("Makefile", MAKE)], &commands, "shapes");
+    }
+}
+
+#[test]
+fn cmake_with_relvt_as_the_compiler() {
+    builds(
+        &[("CMakeLists.txt", CMAKE)],
+        &format!("{COMPILERS}; cmake -GNinja -B out; ninja -C out"),
+        "out/shapes",
+    );
+}
+
+const ENABLE: &str = "find_package(relvt REQUIRED)
+relvt_enable(measure THIN)
+relvt_enable(shapes OPTIONS --relvt-report=report.json)
+";
+
+#[test]
+fn cmake_with_the_package() {
+    let commands = "CXX=clang++-22 cmake -GNinja -B out; ninja -C out; test -s out/report.json";
+    builds(&[("CMakeLists.txt", &[CMAKE, ENABLE].concat())], commands, "out/shapes");
+}
+
+#[test]
+fn the_package_refuses_another_compiler() {
+    let sandbox = shapes();
+    sandbox.write("CMakeLists.txt", [CMAKE, ENABLE].concat());
+    assert!(sandbox.fails("CXX=g++ cmake -GNinja -B out").contains("relvt needs Clang 22"));
+}
+
+#[test]
+fn meson() {
+    let project = "project('shapes', 'c', 'cpp')
+assert(meson.get_compiler('c').has_function('puts'))
+executable('shapes', 'main.cpp', link_with: static_library('measure', 'measure.cpp'))
+";
+    builds(
+        &[("meson.build", project)],
+        &format!("{COMPILERS}; meson setup out; ninja -C out"),
+        "out/shapes",
+    );
+}
+
+#[test]
+fn autotools_with_libtool() {
+    let configure = "AC_INIT([shapes], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CXX\nLT_INIT\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n";
+    let make = "noinst_LTLIBRARIES = libmeasure.la\nlibmeasure_la_SOURCES = measure.cpp\nbin_PROGRAMS = shapes\nshapes_SOURCES = main.cpp\nshapes_LDADD = libmeasure.la\n";
+    let commands = format!("{COMPILERS}; autoreconf -i; ./configure; make");
+    builds(&[("configure.ac", configure), ("Makefile.am", make)], &commands, "shapes");
+}
+
+#[test]
+fn pkg_config() {
+    let commands = r#"export PKG_CONFIG_PATH="$(relvt prefix)/lib/pkgconfig"
+        clang++-22 $(pkg-config --cflags relvt) -Werror -c main.cpp measure.cpp
+        clang++-22 main.o measure.o $(pkg-config --libs relvt) -Werror -o shapes"#;
+    builds(&[], commands, "shapes");
+}

@@ -1,0 +1,91 @@
+//! gdb and lldb on a converted program.
+
+use itertools::Itertools;
+use relvt_tests::Sandbox;
+
+/// Square and Twin differ only in their names, and Named is not at the start of a Square.
+const PROGRAM: &str = "struct Shape { virtual int unused() { return 66; } virtual int area() { return 1; } int id = 5; };
+struct Named { virtual int name() { return 2; } virtual int other() { return 66; } };
+volatile int sink;
+struct Square : Shape, Named {
+  int area() override { return sink = 4; }
+  int name() override { return 3; }
+  int side = 7;
+};
+struct Twin : Square {};
+[[gnu::noinline]] int measure(Shape *shape, Named *named) {
+  return shape->area() + named->name();
+}
+int main() {
+  Square *volatile twin = new Twin, *volatile square = new Square;
+  Shape *volatile shape = new Shape;
+  Named *volatile named = new Named;
+  return measure(twin, square) + measure(shape, named) - 10;
+}
+";
+
+/// With how many steps lead into a virtual call.
+const MODES: [(&str, usize); 3] =
+    [("-O0", 1), ("-O0 -flto=thin", 1), ("-O1 -Wl,--relvt-calls=stub", 2)];
+
+fn built(flags: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&[("main.cpp", PROGRAM)]);
+    sandbox.ok(&format!(
+        "relvt c++ -g {flags} main.cpp; ./a.out; cp \"$(relvt prefix)\"/lib/relvt/*.py ."
+    ));
+    assert!(sandbox.ok("relvt verify a.out").contains("slots lead into code"));
+    sandbox
+}
+
+#[track_caller]
+fn assert_in_order(output: &str, pieces: &[&str]) {
+    let mut rest = output;
+    for piece in pieces {
+        rest = rest.split_once(piece).unwrap_or_else(|| panic!("no '{piece}' in:\n{output}")).1;
+    }
+}
+
+/// Returns all that the debugger prints. `STEP` stands for the steps into a virtual call.
+fn debug(flags: &str, steps: usize, debugger: &str, option: &str, commands: &str) -> String {
+    let commands = commands.replace("STEP", &["step"].repeat(steps).join("; "));
+    let commands = commands.split("; ").map(|it| format!("{option} '{it}'")).join(" ");
+    built(flags).run(&format!("{debugger} {commands} a.out 2>&1")).stdout
+}
+
+#[test]
+fn gdb() {
+    let commands = "source relvt_debug.py; set print object on; set unwindonsignal on; \
+        break main.cpp:11; run; p shape; p *named; relvt-slots shape; \
+        p shape->unused(); p named->other(); STEP; bt";
+    let types = ["$1 = (Twin *)", "$2 = (Square)", "side = 7", "[0] Square::area()\n"];
+    for (flags, steps) in MODES {
+        let output = debug(flags, steps, "gdb -nx -batch", "-ex", commands);
+        assert_in_order(&output, &types);
+        assert_in_order(
+            &output,
+            &["SIGSEGV", "SIGSEGV", "#0  Square::area", "in measure", "in main"],
+        );
+        assert!(!output.contains("$3"), "a call from the prompt returned:\n{output}");
+    }
+}
+
+#[test]
+fn lldb() {
+    let start =
+        "settings set target.disable-aslr false; command script import relvt_debug.py; b 11; run";
+    let look = format!("{start}; v -d no-run-target shape *named; relvt-slots shape; STEP; bt");
+    let pieces = [
+        "(Twin *) shape",
+        "side = 7",
+        "[0] Square::area()\n",
+        "(lldb) bt",
+        "Square::area",
+        "measure",
+        "main",
+    ];
+    for (flags, steps) in MODES {
+        assert_in_order(&debug(flags, steps, "lldb-22 -x -b", "-o", &look), &pieces);
+    }
+    let call = format!("{start}; expr shape->unused()");
+    assert_in_order(&debug("-O0", 0, "lldb-22 -x -b", "-o", &call), &["(lldb) expr", "SIGSEGV"]);
+}

@@ -1,0 +1,76 @@
+//! The command alone, as `cargo install` leaves it, and what it unpacks.
+
+use crate::programs::{assert_runs_converted, shapes};
+use relvt_tests::Sandbox;
+
+const INSTALL: &str = r#"mkdir -p 'my tools/bin'; cp "$(command -v relvt)" 'my tools/bin'"#;
+const WITH_PATH: &str = r#"PATH="$PWD/my tools/bin:/usr/bin:/bin""#;
+
+#[test]
+fn one_file_unpacks_the_rest_though_many_compilations_start_at_once() {
+    let sandbox = shapes();
+    sandbox.ok(&format!(
+        "{INSTALL}; {WITH_PATH}
+         for it in 1 2 3; do relvt c++ -c main.cpp -o $it.o & done; relvt c++ -c measure.cpp; wait
+         relvt-c++ 1.o measure.o -o shapes; cmp 1.o 2.o; cmp 1.o 3.o"
+    ));
+    assert_runs_converted(&sandbox, "shapes");
+    insta::assert_snapshot!(sandbox.ok("cd 'my tools'; find . ! -type d ! -name 'llvm-*' | sort"));
+    assert!(sandbox.ok("cat 'my tools'/share/man/man1/*").contains("relvt\\-private"));
+    assert!(
+        sandbox
+            .ok("bash -c \". 'my tools'/share/bash-completion/completions/relvt; complete -p\"")
+            .contains("relvt")
+    );
+}
+
+#[test]
+fn the_files_of_another_build_are_replaced() {
+    let sandbox = shapes();
+    sandbox.ok(&format!(
+        "{INSTALL}; {WITH_PATH}; cd \"$(relvt prefix)/lib/relvt\"; echo old | tee build >librelvt.so
+         cd - >/dev/null; relvt c++ main.cpp measure.cpp -o shapes"
+    ));
+    assert_runs_converted(&sandbox, "shapes");
+}
+
+#[test]
+fn a_read_only_place_sends_the_files_to_the_cache() {
+    let sandbox = shapes();
+    // The superuser may write anywhere.
+    let user = "$([ $(id -u) != 0 ] || echo setpriv --reuid=65534 --regid=65534 --clear-groups)";
+    let prefix = sandbox.ok(&format!(
+        "{INSTALL}; {WITH_PATH}; chmod 777 .; chmod 555 'my tools/bin'; export XDG_CACHE_HOME=$PWD/cache
+         {user} relvt c++ main.cpp measure.cpp -o shapes; {user} relvt prefix; chmod 755 'my tools/bin'"
+    ));
+    assert!(prefix.starts_with("cache/relvt/"), "{prefix}");
+    assert_runs_converted(&sandbox, "shapes");
+}
+
+#[test]
+fn an_outdated_archiver_is_shadowed_or_named() {
+    let sandbox = shapes();
+    sandbox.write("llvm-14/llvm-ar", "#!/bin/sh\nexit 1\n");
+    let paths = |order| format!("chmod +x llvm-14/*; PATH=\"{order}:/usr/bin:/bin\"");
+    let first = paths("$PWD/my tools/bin:$PWD/llvm-14");
+    let text = sandbox.ok(&format!(
+        "{INSTALL}; {first}; relvt c++ -c main.cpp; llvm-ar rc lib.a main.o; relvt doctor"
+    ));
+    assert!(!text.contains("archiver"), "{text}");
+    let text = sandbox.ok(&format!("{}; relvt doctor", paths("$PWD/llvm-14:$PWD/my tools/bin")));
+    assert!(text.contains("archiver: llvm-14/llvm-ar is too old"), "{text}");
+}
+
+#[test]
+fn doctor_builds_a_program() {
+    let text = Sandbox::with(&[]).ok("relvt doctor");
+    assert!(text.ends_with("ok      test program: builds, converts and runs\n"), "{text}");
+}
+
+#[test]
+fn doctor_says_what_to_install() {
+    let outcome =
+        Sandbox::with(&[]).run(&format!("{INSTALL}; PATH=$PWD 'my tools/bin/relvt' doctor"));
+    assert_eq!(outcome.status.code(), Some(1));
+    insta::assert_snapshot!(outcome.stdout);
+}
