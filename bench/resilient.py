@@ -31,7 +31,7 @@ def measure(workspace: Workspace) -> list[Comparison]:
 
 def _library(workspace: Workspace, variant: Variant, source: Path) -> Path:
     # The stock build's own devirtualisation is right only for hidden classes.
-    flags = ["-shared", "-fPIC", "-fvisibility=default", source]
+    flags: list[str | Path] = ["-shared", "-fPIC", "-fvisibility=default", source]
     flags += ["-Wl,--relvt-resilient=*"] if variant.uses_relvt else []
     build.link(workspace, variant, flags, source.with_suffix(".so"))
     return source.with_suffix(".so")

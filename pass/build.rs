@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const FRONTEND: [&str; 5] = ["classes", "codegen", "plugin", "spare", "uses"];
+const BRIDGE: [&str; 3] = ["src/llvm/bitcode.cpp", "src/llvm/bridge.cpp", "src/llvm/pipeline.cpp"];
 const SHIM: [&str; 4] = ["audit", "resilient", "stop", "tables"];
 const SHIM_TARGETS: [(&str, &str); 2] = [("64", "x86_64-linux-gnu"), ("32", "i686-linux-gnu")];
 
 fn main() {
-    for input in ["src/frontend", "src/llvm/bridge.cpp", "../runtime"] {
+    for input in ["src/frontend", "../runtime"].into_iter().chain(BRIDGE) {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -24,7 +25,7 @@ fn main() {
     let sources = FRONTEND.map(|name| format!("src/frontend/{name}.cpp"));
     let objects = build.clone().files(sources).compile_intermediates();
     run(Command::new(&clang).arg("-shared").args(objects).arg("-o").arg(out.join("frontend.so")));
-    build.file("src/llvm/bridge.cpp").compile("bridge");
+    build.files(BRIDGE).compile("bridge");
     // Bound lazily, the plugin loads into another version of LLVM far enough to name the mismatch.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,lazy");
     // The command tells its builds apart by this.

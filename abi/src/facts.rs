@@ -133,7 +133,8 @@ pub struct Class {
     pub virtual_bases: Vec<VirtualBase>,
     /// The slots that it adds to those of its primary base.
     pub methods: Vec<Method>,
-    /// In bytes. Zero if the class is incomplete, and in early objects, which lack all that follows.
+    /// In bytes. Zero if the class is incomplete, and in early objects, which lack all that
+    /// follows.
     pub size: u64,
     /// How many its first vptr has.
     pub slots: u32,

@@ -41,7 +41,8 @@ pub fn run() -> (String, bool) {
     let note = outdated.map(|it| {
         format!(
             "note    archiver: {} is too old to make static libraries of these objects\n\
-             >>> give Meson AR=llvm-ar-{LLVM_VERSION}, and CMake -DCMAKE_AR=/usr/bin/llvm-ar-{LLVM_VERSION} \
+             >>> give Meson AR=llvm-ar-{LLVM_VERSION}, and CMake \
+             -DCMAKE_AR=/usr/bin/llvm-ar-{LLVM_VERSION} \
              -DCMAKE_RANLIB=/usr/bin/llvm-ranlib-{LLVM_VERSION}\n",
             it.display()
         )
@@ -56,7 +57,8 @@ fn try_program(driver: &Path) -> Result<String> {
     let built = Command::new(driver).arg("-O2").arg(source).arg("-o").arg(&program).output()?;
     ensure!(
         built.status.success(),
-        "it does not build\n{}>>> if a header or a library is missing, install the C++ library: apt install g++",
+        "it does not build\n{}\
+         >>> if a header or a library is missing, install the C++ library: apt install g++",
         String::from_utf8_lossy(&built.stderr)
     );
     let verified = verify(&Linked::open(&program)?)?;

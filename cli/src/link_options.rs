@@ -1,7 +1,7 @@
 //! Parses the `--relvt-*` options of a link.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{ArgAction, Parser, ValueEnum};
 use relvt_abi::options::{CallForm, Globs, Layout, Options};
 use std::ffi::OsString;
@@ -20,19 +20,19 @@ pub const PREFIX: &str = "--relvt-";
 )]
 struct LinkOptions {
     /// Keep the standard layout for the hierarchies of these classes
-    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_keep: Vec<String>,
     /// Declare that no outside code includes these headers
-    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_private: Vec<String>,
     /// Declare that these objects or libraries never use your classes
-    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_trust: Vec<String>,
     /// Let clients of this library find the virtual functions of these classes by name
-    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_resilient: Vec<String>,
     /// Give the hierarchies of these classes a vptr that is the same in every program
-    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_mapped: Vec<String>,
     /// The file that fixes the vptrs of mapped classes; the link creates and extends it
     #[arg(long, value_name = "FILE", require_equals = true)]

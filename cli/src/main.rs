@@ -99,7 +99,8 @@ fn describe_verified(binary: &Path) -> Result<String> {
             )
         }
         Verified::Tables { bytes, slots: None } => format!(
-            "{name}: ok: {bytes} bytes of vtables {checked}; slots not checked: the file is stripped of {}\n",
+            "{name}: ok: {bytes} bytes of vtables {checked}; slots not checked: \
+             the file is stripped of {}\n",
             relvt_abi::slot_map::SECTION
         ),
     })

@@ -41,7 +41,8 @@ fn explain(report: &Report, hierarchy: &Hierarchy, class: usize) -> Vec<String> 
     let name = |class: usize| &hierarchy.classes[class].name;
     if hierarchy.causes.is_empty() {
         return vec![format!(
-            "{} is converted: nothing outside touches the hierarchy of {} (classes: {}, relocations saved: {})",
+            "{} is converted: nothing outside touches the hierarchy of {} \
+             (classes: {}, relocations saved: {})",
             name(class),
             hierarchy.name,
             figure(hierarchy.classes.len()),

@@ -1,5 +1,5 @@
-//! What `ld.relvt` and the plugin agree on for a ThinLTO link: the plan's files, and lld's record of
-//! how it resolved each symbol.
+//! What `ld.relvt` and the plugin agree on for a ThinLTO link: the plan's files, and lld's record
+//! of how it resolved each symbol.
 
 use itertools::Itertools;
 use relvt_abi::fragment::{Resolution, Resolutions, TAG};

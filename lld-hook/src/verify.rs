@@ -1,4 +1,5 @@
-//! Checks the converted tables from the linked file alone, trusting nothing that the plugin decided.
+//! Checks the converted tables from the linked file alone, trusting nothing that the plugin
+//! decided.
 
 use crate::elf::{Linked, Section};
 use crate::thin::PLAN_STAMP;
@@ -41,7 +42,8 @@ pub fn verify(file: &Linked) -> Result<Verified> {
     Ok(Verified::Tables { bytes: range.end - range.start, slots: slots.transpose()? })
 }
 
-/// Each ThinLTO object says in `.comment` which version of each piece of the plan it was built with.
+/// Each ThinLTO object says in `.comment` which version of each piece of the plan it was built
+/// with.
 fn check_one_plan(file: &Linked) -> Result<()> {
     let comments = file.section(".comment").map_or(&[][..], |it| file.contents(it));
     let comments = String::from_utf8_lossy(comments);

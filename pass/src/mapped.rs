@@ -32,7 +32,8 @@ pub fn write<'m>(
         Entry::Absent(name) => Some(stops.function(
             "an object of class '",
             name,
-            "' is in the schema, but not in this program\n>>> link the file that has its key function\n",
+            "' is in the schema, but not in this program\n\
+             >>> link the file that has its key function\n",
         )),
         Entry::Part(_) => None,
     });

@@ -1,8 +1,8 @@
 //! Classes whose objects can lie in a file or in shared memory.
 //!
-//! Such an object's vptr is a number from the [`schema`], the same in every program. Each method has
-//! a column with a function for each number. Other reads turn the number into the class's converted
-//! table, and go on from there.
+//! Such an object's vptr is a number from the [`schema`], the same in every program. Each method
+//! has a column with a function for each number. Other reads turn the number into the class's
+//! converted table, and go on from there.
 //!
 //! Another program may have made the object, so every class that is linked counts as constructed.
 
@@ -63,7 +63,9 @@ pub fn choose(
     program.mapped = program.classes.indices().filter(matches).collect();
     if program.mapped.is_empty() {
         return Err(Refusal(
-            "--relvt-mapped matches no class that has a virtual function\n>>> relvt must compile it, with no unsupported option".to_owned(),
+            "--relvt-mapped matches no class that has a virtual function\n\
+             >>> relvt must compile it, with no unsupported option"
+                .to_owned(),
         ));
     }
 

@@ -57,7 +57,8 @@ const CONSTRUCTION_DEPTH: usize = 3;
 
 /// An object has an abstract class's vptr only while that class's constructor or destructor runs.
 /// A pure virtual call is undefined, so a pure slot need not count as a target. But where such a
-/// function does lead to the call, it counts, so that the mistake still ends in the runtime's handler.
+/// function does lead to the call, it counts, so that the mistake still ends in the runtime's
+/// handler.
 fn calls_during_construction(
     program: &Program,
     users: &IndexVec<SymbolId, Vec<SymbolId>>,

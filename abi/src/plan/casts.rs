@@ -44,7 +44,8 @@ pub struct Run<Point> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Answer {
     Add(i32),
-    /// Add `top`, then the virtual-base offset that the vtable there has at `offset_at`, then `rest`.
+    /// Add `top`, then the virtual-base offset that the vtable there has at `offset_at`, then
+    /// `rest`.
     ///
     /// While a class is built as a base, its secondary vptrs can point into its ordinary vtable,
     /// though its virtual bases lie elsewhere. Only the primary vptr knows where.
@@ -164,7 +165,8 @@ impl Decided {
     }
 
     pub fn claim_column(&mut self, program: &Program, live: &Live, slots: &mut Slots) {
-        // A mapped object may be of a class that is not here. Only a read of its table finds that out.
+        // A mapped object may be of a class that is not here. Only a read of its table finds that
+        // out.
         let simple = self.runs.len() < 2 || self.parts > self.runs.len() * PARTS_PER_RANGE;
         if simple && !program.mapped.contains(&self.from) {
             return;

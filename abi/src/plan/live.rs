@@ -151,7 +151,8 @@ impl<'a> Search<'a> {
         self.live.parts[id] = Some(Needs { member_slots, ..Needs::default() });
     }
 
-    /// Runs after the fixed point: by then it is known which type_info objects the code itself uses.
+    /// Runs after the fixed point: by then it is known which type_info objects the code itself
+    /// uses.
     fn find_prefixes(&mut self) {
         let program = self.program;
         let plain = self.layout == Layout::Plain;

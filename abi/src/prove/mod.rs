@@ -23,7 +23,8 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 pub struct Proof {
-    /// Those that are mapped or have a vtable in the LTO unit, in the order that `--relvt-limit` counts.
+    /// Those that are mapped or have a vtable in the LTO unit, in the order that `--relvt-limit`
+    /// counts.
     pub hierarchies: Vec<Hierarchy>,
     pub faults: Vec<Fault>,
     pub surroundings: Surroundings,

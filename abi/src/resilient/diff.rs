@@ -1,4 +1,5 @@
-//! Compares two versions of a manifest. A change is safe if every client of the old one still works.
+//! Compares two versions of a manifest. A change is safe if every client of the old one still
+//! works.
 
 use super::GROWTH;
 use super::manifest::{Class, Manifest, Method};
@@ -142,7 +143,8 @@ fn finality(is_final: bool) -> String {
     if is_final { "became final" } else { "is no longer final" }.to_owned()
 }
 
-/// A member's symbol is `_ZN`, its qualifiers, and its class's name, less any `N` and `E` around it.
+/// A member's symbol is `_ZN`, its qualifiers, and its class's name, less any `N` and `E` around
+/// it.
 fn is_member(symbol: &str, class: &str) -> bool {
     let scope = class.strip_prefix('N').and_then(|it| it.strip_suffix('E')).unwrap_or(class);
     symbol

@@ -232,7 +232,8 @@ impl<'a> Library<'a> {
             Some("has its vtable in an object that relvt did not compile")
         } else if facts.is_final || facts.functions.iter().any(|it| it.has_thunks) {
             Some(
-                "has no vtable in this library\n>>> define one of its virtual functions in a source file",
+                "has no vtable in this library\n\
+                 >>> define one of its virtual functions in a source file",
             )
         } else {
             None

@@ -1,6 +1,7 @@
 //! What a resilient library says about its classes, for `relvt abi`. It is JSON, in a section.
 //!
-//! Users keep libraries, so this is a stored format. Programs load by another: `runtime/resilient.cpp`.
+//! Users keep libraries, so this is a stored format. Programs load by another:
+//! `runtime/resilient.cpp`.
 
 use super::library::{Body, Export};
 use super::shape;

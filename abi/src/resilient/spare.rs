@@ -1,7 +1,7 @@
 //! Admits the spare code that a library takes from its units into the proof.
 //!
-//! That code is not marked, so it is like a client's: it uses the standard layout of every class that
-//! its source file saw, and nothing shows which symbols it needs.
+//! That code is not marked, so it is like a client's: it uses the standard layout of every class
+//! that its source file saw, and nothing shows which symbols it needs.
 
 use crate::evidence::OutsideSymbol;
 use crate::program::{Program, UnitId};

@@ -26,7 +26,8 @@ pub fn shadow_archiver(directory: &Path) {
     if which::which("llvm-ar").is_ok_and(|it| outdated_archiver(&it)) {
         for name in ["llvm-ar", "llvm-ranlib"] {
             if let Ok(tool) = which::which(format!("{name}-{LLVM_VERSION}")) {
-                // They may be there already. If they cannot be made, `relvt doctor` says what to do.
+                // They may be there already. If they cannot be made, `relvt doctor` says what to
+                // do.
                 drop(std::os::unix::fs::symlink(tool, directory.join(name)));
             }
         }

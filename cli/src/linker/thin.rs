@@ -146,8 +146,9 @@ pub fn run_plugin_in_backends(arguments: &mut Arguments, directory: &Path) -> Re
     Ok(())
 }
 
-/// ThinLTO keeps a function as long as any copy of a table has it, so only the linker can drop those
-/// of dead slots. A linker script or a foreign object may rely on sections that nothing refers to.
+/// ThinLTO keeps a function as long as any copy of a table has it, so only the linker can drop
+/// those of dead slots. A linker script or a foreign object may rely on sections that nothing
+/// refers to.
 pub fn drop_dead_sections(arguments: &mut Arguments, loaded: &[Loaded]) {
     let chosen = arguments.last_of(&["--gc-sections", "--no-gc-sections", "--script"]).is_some();
     if chosen || arguments.0.iter().any(|it| it.as_bytes().starts_with(b"-T")) {

@@ -24,7 +24,10 @@ pub fn estimate(file: &Linked) -> Potential {
     let word = file.pointer_size;
     let all = &file.relocations;
     let at = |place: u64| all.binary_search_by_key(&place, |it| it.place).ok().map(|it| &all[it]);
-    let points_into = |it: &Relocation, set: &HashSet<u64>| matches!(it.value, Value::Address(address) if set.contains(&address));
+    let points_into = |it: &Relocation, set: &HashSet<u64>| match it.value {
+        Value::Address(address) => set.contains(&address),
+        _ => false,
+    };
     let type_infos = all.iter().filter(|it| it.value == Value::TypeInfoVptr);
     let type_infos: HashSet<u64> = type_infos.map(|it| it.place).collect();
     let is_type_info =

@@ -1,4 +1,5 @@
-//! A linked ELF file as the dynamic loader sees it. Section headers add names, if it still has them.
+//! A linked ELF file as the dynamic loader sees it. Section headers add names, if it still has
+//! them.
 
 mod relocations;
 

@@ -1,7 +1,8 @@
 //! Finds an input that `--gc-sections` could break.
 //!
 //! Code can walk a section of its own naming without referring to what is in it. lld keeps such a
-//! section only if its name is a C identifier, or if it is flagged, as relvt flags its own objects'.
+//! section only if its name is a C identifier, or if it is flagged, as relvt flags its own
+//! objects'.
 
 use super::toolchain::Toolchain;
 use super::trace::Loaded;

@@ -81,7 +81,8 @@ pub fn run(module: Module) -> Result<bool> {
     Ok(true)
 }
 
-/// `ld.relvt` turns on `--gc-sections` for ThinLTO, which must not take what the source asked to keep.
+/// `ld.relvt` turns on `--gc-sections` for ThinLTO, which must not take what the source asked to
+/// keep.
 pub fn retain_unreferenced(module: Module) {
     let listed = module.variable("llvm.compiler.used").and_then(Value::initializer);
     let placed = module.variables().filter(|it| it.has_section());

@@ -1,7 +1,8 @@
 //! Leaves each marker for the plan to define.
 //!
-//! ThinLTO imports only what a module lacks, so a marker must be a mere declaration. A wrapper keeps
-//! the standard read for a link that has no plan. With one, the test folds and both are inlined:
+//! ThinLTO imports only what a module lacks, so a marker must be a mere declaration. A wrapper
+//! keeps the standard read for a link that has no plan. With one, the test folds and both are
+//! inlined:
 //!
 //! ```text
 //!   wrapper(vptr) = &marker == null ? the standard read : marker(vptr)

@@ -1,8 +1,8 @@
 //! Lets another module replace an object's vtables.
 //!
 //! A table becomes weak, so that the plan's definition wins. In a thin object it also loses the
-//! promise that all definitions are equal, so that no backend reads the standard one. What it points
-//! to gets a name that the plan can use.
+//! promise that all definitions are equal, so that no backend reads the standard one. What it
+//! points to gets a name that the plan can use.
 
 use crate::collect::Handles;
 use crate::llvm::{Linkage, Module, Value};

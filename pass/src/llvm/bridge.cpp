@@ -1,39 +1,19 @@
-// What LLVM's C API lacks. `bridge.rs` declares these functions.
+// What LLVM's C API lacks for reading and changing IR. `bridge.rs` declares these functions.
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ModuleSummaryAnalysis.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
-#include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/Object/IRObjectFile.h"
-#include "llvm/Object/IRSymtab.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/Signals.h"
-#include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
-
-/// Each returns whether it changed anything.
-struct Hooks {
-  bool (*mark)(LLVMModuleRef);
-  bool (*fold)(LLVMValueRef);
-  bool (*finishObject)(LLVMModuleRef);
-  bool (*finishNative)(LLVMModuleRef);
-  bool (*holdUnused)(LLVMModuleRef);
-  bool (*link)(LLVMModuleRef);
-  bool (*seal)(LLVMModuleRef);
-  bool (*thinBackend)(LLVMModuleRef);
-};
 
 struct Frequency {
   double perEntry;
@@ -41,87 +21,7 @@ struct Frequency {
   bool profiled, hotInProfile;
 };
 
-using TextSink = void (*)(void *state, const char *text, size_t length, int tag);
-
-namespace {
-
-struct ModuleHook : PassInfoMixin<ModuleHook> {
-  bool (*hook)(LLVMModuleRef);
-  static StringRef name() { return "relvt"; }
-  static bool isRequired() { return true; }
-  PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
-    return hook(wrap(&module)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
-  }
-};
-
-struct FunctionHook : PassInfoMixin<FunctionHook> {
-  bool (*hook)(LLVMValueRef);
-  static StringRef name() { return "relvt-fold"; }
-  PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
-    return hook(wrap(&function)) ? PreservedAnalyses::allInSet<CFGAnalyses>()
-                                 : PreservedAnalyses::all();
-  }
-};
-
-} // namespace
-
 extern "C" {
-
-/// Returns false, and registers nothing, if some copy of the plugin already has.
-bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const Hooks *given) {
-  ModulePassManager scratch;
-  if (!errorToBool(builder->parsePassPipeline(scratch, "relvt-loaded")))
-    return false;
-  builder->registerPipelineParsingCallback(
-      [](StringRef name, ModulePassManager &, auto) { return name == "relvt-loaded"; });
-
-  Hooks hooks = *given;
-  builder->registerPipelineStartEPCallback([=](ModulePassManager &passes, OptimizationLevel) {
-    passes.addPass(ModuleHook{{}, hooks.mark});
-  });
-  builder->registerPeepholeEPCallback([=](FunctionPassManager &passes, OptimizationLevel) {
-    passes.addPass(FunctionHook{{}, hooks.fold});
-  });
-  builder->registerFullLinkTimeOptimizationEarlyEPCallback([=](ModulePassManager &passes, auto) {
-    passes.addPass(ModuleHook{{}, hooks.holdUnused});
-    passes.addPass(GlobalDCEPass()); // Dead code must not veto a live hierarchy.
-    passes.addPass(ModuleHook{{}, hooks.link});
-    passes.addPass(GlobalDCEPass());
-  });
-  builder->registerFullLinkTimeOptimizationLastEPCallback([=](ModulePassManager &passes, auto) {
-    passes.addPass(ModuleHook{{}, hooks.seal});
-    passes.addPass(GlobalDCEPass());
-  });
-#if LLVM_VERSION_MAJOR >= 22
-  builder->registerOptimizerLastEPCallback(
-      [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
-        passes.addPass(ModuleHook{{}, hooks.finishObject});
-        if (phase == ThinOrFullLTOPhase::None)
-          passes.addPass(ModuleHook{{}, hooks.finishNative});
-      });
-  builder->registerPipelineEarlySimplificationEPCallback(
-      [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
-        if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-          passes.addPass(ModuleHook{{}, hooks.thinBackend});
-      });
-#else
-  // These points do not say what the pipeline is for. lld reaches them only in a ThinLTO backend.
-  // Clang reaches the first once more for the native half of a fat object.
-  builder->registerOptimizerLastEPCallback([=, passed = false](ModulePassManager &passes,
-                                                               auto) mutable {
-    if (inClang)
-      passes.addPass(
-          ModuleHook{{}, std::exchange(passed, true) ? hooks.finishNative : hooks.finishObject});
-  });
-  builder->registerPipelineEarlySimplificationEPCallback([=](ModulePassManager &passes, auto) {
-    if (!inClang)
-      passes.addPass(ModuleHook{{}, hooks.thinBackend});
-  });
-#endif
-  return true;
-}
-
-void relvt_remove_temporary_files() { sys::RunInterruptHandlers(); }
 
 bool relvt_is_dso_local(LLVMValueRef global) { return unwrap<GlobalValue>(global)->isDSOLocal(); }
 
@@ -162,7 +62,7 @@ LLVMValueRef relvt_fold_load(LLVMModuleRef module, LLVMValueRef pointer, int64_t
   return wrap(ConstantFoldLoadFromConstPtr(base, unwrap(type), at, layout));
 }
 
-/// Limits what a function or a call may do to memory. `value.rs` lists the kinds.
+/// Limits what a function or a call may do to memory. `attributes.rs` lists the kinds.
 void relvt_set_memory(LLVMValueRef value, unsigned kind) {
   const MemoryEffects kinds[] = {MemoryEffects::none(), MemoryEffects::argMemOnly(ModRefInfo::Ref),
                                  MemoryEffects::readOnly()};
@@ -228,55 +128,5 @@ void relvt_retain(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
 void relvt_stop_keeping(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
   SmallPtrSet<Value *, 32> released(unwrap(globals), unwrap(globals) + count);
   removeFromUsedLists(*unwrap(module), [&](Constant *used) { return released.contains(used); });
-}
-
-void relvt_demangle(const char *name, size_t length, TextSink sink, void *state) {
-  std::string text = demangle(std::string_view(name, length));
-  sink(state, text.data(), text.size(), 0);
-}
-
-/// Writes a module as ThinLTO takes it: with a summary, and a hash for the cache.
-void relvt_write_thin(LLVMModuleRef module, TextSink sink, void *state) {
-  ProfileSummaryInfo profile(*unwrap(module));
-  ModuleSummaryIndex summary = buildModuleSummaryIndex(*unwrap(module), nullptr, &profile);
-  std::string bytes;
-  raw_string_ostream out(bytes);
-  WriteBitcodeToFile(*unwrap(module), out, false, &summary, /*GenerateHash=*/true);
-  sink(state, bytes.data(), bytes.size(), 0);
-}
-
-/// Gives the bytes of one constant in a bitcode file, without reading any function.
-void relvt_read_constant(const char *data, size_t length, const char *name, TextSink sink,
-                         void *state) {
-  LLVMContext context;
-  auto module = getLazyBitcodeModule(MemoryBufferRef(StringRef(data, length), "bitcode"), context,
-                                     /*ShouldLazyLoadMetadata=*/true);
-  if (!module)
-    return consumeError(module.takeError());
-  if (GlobalVariable *global = (*module)->getNamedGlobal(name); global && global->hasInitializer())
-    if (auto *bytes = dyn_cast<ConstantDataArray>(global->getInitializer()))
-      sink(state, bytes->getRawDataValues().data(), bytes->getRawDataValues().size(), 0);
-}
-
-/// Reports a bitcode file's symbol table. `bridge.rs` lists the tags.
-void relvt_read_bitcode(const char *data, size_t length, TextSink sink, void *state) {
-  enum { Failure, Source, Thin, Defined, Undefined, Used };
-  auto report = [&](StringRef text, int tag) { sink(state, text.data(), text.size(), tag); };
-  auto file = object::readIRSymtab(MemoryBufferRef(StringRef(data, length), "bitcode"));
-  if (!file)
-    return report(toString(file.takeError()), Failure);
-  for (BitcodeModule &module : file->Mods) {
-    auto info = module.getLTOInfo();
-    if (!info)
-      return report(toString(info.takeError()), Failure);
-    if (info->IsThinLTO)
-      report("", Thin);
-  }
-  report(file->TheReader.getSourceFileName(), Source);
-  for (const auto &symbol : file->TheReader.symbols()) {
-    report(symbol.getName(), symbol.isUndefined() ? Undefined : Defined);
-    if (symbol.isUsed())
-      report(symbol.getName(), Used);
-  }
 }
 }

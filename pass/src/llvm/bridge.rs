@@ -1,4 +1,4 @@
-//! The functions of `bridge.cpp`.
+//! The functions of the C++ files in this directory.
 
 use llvm_sys::prelude::{LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
 use std::ffi::{c_char, c_void};

@@ -54,8 +54,8 @@ pub fn fold(function: Value) -> bool {
     !answers.is_empty()
 }
 
-/// Puts the standard reads back in code that is on its way to a native object, as the native half of
-/// a fat object is. Returns whether there were any.
+/// Puts the standard reads back in code that is on its way to a native object, as the native half
+/// of a fat object is. Returns whether there were any.
 pub fn unmark(module: Module) -> bool {
     module.variable(THIN_OBJECT).inspect(|it| it.erase_variable());
     let defined =

@@ -97,10 +97,12 @@ fn part<'m>(
         let target = match function {
             Ok(id) => {
                 let symbol = &program.symbols[*id];
-                records.function(*id, symbol.linkage != program::Linkage::Outside && symbol.binds_locally)
+                let is_local = symbol.linkage != program::Linkage::Outside && symbol.binds_locally;
+                records.function(*id, is_local)
             }
             Err(label) => {
-                let why = "' needs a thunk, now that its library overrides it too\n>>> rebuild the client\n";
+                let why = "' needs a thunk, now that its library overrides it too\n\
+                 >>> rebuild the client\n";
                 trap(records.stops.function("'", label, why))
             }
         };

@@ -1,10 +1,13 @@
 //! Decides a ThinLTO link from its objects' fragments, and writes the plan as bitcode modules.
 //!
-//! `ld.relvt` starts lld once for this alone, so that symbols resolve as they will in the real link.
-//! That link then gets the modules as inputs. LLVM's own import inlines the reads, keys its cache on
-//! them and lists them for distributed backends, none of which needs the plugin.
+//! `ld.relvt` starts lld once for this alone, so that symbols resolve as they will in the real
+//! link. That link then gets the modules as inputs. LLVM's own import inlines the reads, keys its
+//! cache on them and lists them for distributed backends, none of which needs the plugin.
 
 mod modules;
+mod names;
+mod reads;
+mod tables;
 
 use crate::decide::{Decisions, decide};
 use crate::diagnostics::warn;
@@ -14,7 +17,6 @@ use crate::{export, link};
 use anyhow::{Context, Result, anyhow, ensure};
 use relvt_abi::evidence::{Evidence, InputKind};
 use relvt_abi::fragment::{self, Fragment, Resolutions};
-use relvt_abi::marker::{Marker, VttPiece};
 use relvt_abi::options::Options;
 use relvt_abi::report::Outcome;
 use relvt_abi::rewrites::Rewrites;
@@ -47,7 +49,8 @@ pub fn write_plan(
     }
     if options.audit {
         warn(
-            "all classes keep standard vtables: --relvt-audit needs full LTO\n>>> compile with -flto=full to audit",
+            "all classes keep standard vtables: --relvt-audit needs full LTO\n\
+             >>> compile with -flto=full to audit",
         );
         options.limit = Some(0);
     }
@@ -61,16 +64,14 @@ pub fn write_plan(
         fs::write(directory.join(REWRITES), serde_json::to_vec(rewrites)?)?;
     }
 
-    let pieces = resolutions.keys().filter_map(|it| VttPiece::parse(it)).collect();
-    let markers = resolutions.keys().filter_map(|it| Marker::parse(it)).collect();
+    let reads = reads::Reads::new(&decisions, vtts, &resolutions);
     let (Host::Full(module) | Host::Thin(module)) = host;
-    let writer = modules::Writer::new(module, &decisions, baseline, vtts, (markers, pieces));
-    writer.write(directory, matches!(host, Host::Full(_)))?;
+    let writer = modules::Writer { host: module, baseline, directory };
+    writer.write(&decisions, &reads, matches!(host, Host::Full(_)))?;
 
     let Some(report) = &options.report else { return Ok(()) };
     let survivors = program.symbols.indices().filter(|&it| plan.live.symbols[it]).collect();
-    let outcome =
-        Outcome { survivors, relative_vtts: writer.relative_vtts(), ..Outcome::default() };
+    let outcome = Outcome { survivors, relative_vtts: reads.relative_vtts(), ..Outcome::default() };
     decisions.write_report(report, &outcome)
 }
 

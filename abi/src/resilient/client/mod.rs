@@ -148,7 +148,8 @@ impl<'a> Client<'a> {
                 if self.anchor(class).is_some() {
                     let method = shape::slots(program, class)[slot.index()].display(self.demangle);
                     let why = format!(
-                        "{} takes a pointer to its virtual member '{method}'\n>>> call it from a lambda instead",
+                        "{} takes a pointer to its virtual member '{method}'\n\
+                         >>> call it from a lambda instead",
                         unit.source
                     );
                     return self.refuse(class, &why);
@@ -187,7 +188,8 @@ impl<'a> Client<'a> {
         shape::facts(self.program, class).map_or(0, |it| it.slots as usize)
     }
 
-    /// The function's symbol goes when the method moves to a base, so the client must not import it.
+    /// The function's symbol goes when the method moves to a base, so the client must not import
+    /// it.
     fn direct_calls(&self, plan: &Plan, rewrites: &mut Rewrites) -> Vec<Binding> {
         let program = self.program;
         let code = program
@@ -224,7 +226,11 @@ impl<'a> Client<'a> {
     fn require_pie(&self, class: ClassId) -> Result<(), Refusal> {
         match self.evidence.position_independent {
             true => Ok(()),
-            false => self.refuse(class, "only position-independent code can use its vtable or type_info\n>>> build with -fPIE -pie"),
+            false => self.refuse(
+                class,
+                "only position-independent code can use its vtable or type_info\n\
+             >>> build with -fPIE -pie",
+            ),
         }
     }
 

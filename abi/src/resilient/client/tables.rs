@@ -10,8 +10,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub struct BuiltTable {
-    /// The `_ZTV` symbol that it takes over, and whether other programs see that. Without one, it is
-    /// a copy of the library's table, whose second address point the client cannot know.
+    /// The `_ZTV` symbol that it takes over, and whether other programs see that. Without one, it
+    /// is a copy of the library's table, whose second address point the client cannot know.
     pub symbol: Option<(String, bool)>,
     pub type_info: Option<String>,
     pub parts: Vec<BuiltPart>,
@@ -70,7 +70,7 @@ impl<'a> Client<'a> {
         let compared = facts.is_final && (is_provided || (exported && facts.in_header));
         if several && (compared || (table.is_none() && !is_provided)) {
             let why = "has several vptrs, whose table two modules would have to share\n\
-                       >>> hide the class, or make it not final and give it constructors in a source file";
+                       >>> hide it, or make it not final with constructors in a source file";
             return self.refuse(class, why);
         }
         if (facts.is_final && is_provided) || (table.is_none() && !several) {
@@ -122,7 +122,8 @@ impl<'a> Client<'a> {
             let entries =
                 table.map_or(Vec::new(), |it| self.entries(self.part(it, index), &slots, provider));
 
-            // If the library comes to override one of these too, its class's first vptr gains a slot.
+            // If the library comes to override one of these too, its class's first vptr gains a
+            // slot.
             let overridden =
                 entries.iter().filter(|it| it.overrides).filter_map(|it| match &it.position {
                     Position::Key(key) => slots.iter().find(|it| it.key == *key),

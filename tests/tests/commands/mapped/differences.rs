@@ -3,7 +3,8 @@
 use super::MAPPED;
 use relvt_tests::Sandbox;
 
-/// `WRITER` is defined in the writer, which stores a `File`. Returns the reader's status, if it exits.
+/// `WRITER` is defined in the writer, which stores a `File`. Returns the reader's status, if it
+/// exits.
 fn status(classes: &str, members: &str, reader: &str) -> Option<i32> {
     let source = format!(
         "#include <cstdio>\n{classes}\nstruct File {{ {members} }};
