@@ -27,7 +27,7 @@ pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<St
                 "{file} was compiled with {what}, which relvt does not support\n\
                  >>> build without it to convert vtables"
             ),
-            (Reason::Unsupported, None) if what != "-r" => FOR_BOLT.to_owned(),
+            (Reason::Unsupported, None) if what == "--emit-relocs" => FOR_BOLT.to_owned(),
             (Reason::Unsupported, None) => format!(
                 "a link with {what} is not the last one\n\
                  >>> pass the objects, or an archive of them, to the final link"

@@ -20,7 +20,7 @@ int main() {
 
 /// Also says whether all is well.
 pub fn run() -> (String, bool) {
-    let installation = Installation::find();
+    let installation = Installation::prepare();
     let path = |found: Result<PathBuf>| found.map(|it| it.display().to_string());
     let mut checks =
         vec![("compiler", path(tools::clang("clang++"))), ("linker", path(tools::lld()))];

@@ -2,13 +2,14 @@
 
 use crate::install::{Installation, tools};
 use anyhow::{Context, Result};
+use relvt_abi::LLVM_VERSION;
+use relvt_lld_hook::arguments::with_path;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, ExitCode};
 
 /// Clang 19 loads a pass plugin only after it has parsed, too late for the front end.
-pub const PLUGIN_OPTIONS: &[&str] = match relvt_abi::LLVM_VERSION {
+pub const PLUGIN_OPTIONS: &[&str] = match LLVM_VERSION {
     19 => &["-fplugin=", "-fpass-plugin="],
     _ => &["-fpass-plugin="],
 };
@@ -27,6 +28,10 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
     let mut command = Command::new(&clang);
     // Clang knows which of its steps it will run; the flags of the others must not draw a warning.
     command.args([mode, "--start-no-unused-arguments"]).args(flags(true, true)?);
+    // Clang 19 does not pass this on by itself.
+    if LLVM_VERSION == 19 && arguments.iter().any(|it| it == "-ffat-lto-objects") {
+        command.arg("-Wl,--fat-lto-objects");
+    }
     command.arg("--end-no-unused-arguments").args(arguments);
     Err(command.exec()).with_context(|| format!("cannot run {}", clang.display()))
 }
@@ -44,9 +49,7 @@ pub fn flags_text(compile: bool, link: bool) -> Result<String> {
 }
 
 fn flags(compile: bool, link: bool) -> Result<Vec<OsString>> {
-    let with_path =
-        |option: &str, path: &Path| [option.as_ref(), path.as_os_str()].into_iter().collect();
-    let (installation, mut flags) = (Installation::find()?, vec![OsString::from("-flto")]);
+    let (installation, mut flags) = (Installation::prepare()?, vec![OsString::from("-flto")]);
     if compile {
         flags.extend(PLUGIN_OPTIONS.iter().map(|it| with_path(it, &installation.plugin())));
         flags.push(with_path("-idirafter", &installation.headers()));

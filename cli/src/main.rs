@@ -10,6 +10,7 @@ mod linker;
 mod report;
 mod size;
 mod table;
+mod verify;
 mod why;
 
 use anyhow::{Context, Result};
@@ -17,8 +18,6 @@ use clap::Parser;
 use commands::{Abi, Cli, Command, Flags};
 use driver::Language;
 use relvt_abi::report::Report;
-use relvt_lld_hook::elf::Linked;
-use relvt_lld_hook::verify::{Verified, verify};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
@@ -66,11 +65,11 @@ fn run() -> Result<ExitCode> {
             status = ExitCode::from(u8::from(!healthy));
             text
         }
-        Command::Prefix => format!("{}\n", install::Installation::find()?.prefix.display()),
+        Command::Prefix => format!("{}\n", install::Installation::prepare()?.prefix.display()),
         Command::Report { file, all } => report::render(&read_report(&file)?, all),
         Command::Why { file, class } => why::render(&read_report(&file)?, &class)?,
         Command::Size { binary, other, json } => size::render(&binary, other.as_deref(), json)?,
-        Command::Verify { binary } => describe_verified(&binary)?,
+        Command::Verify { binary } => verify::render(&binary)?,
         Command::Abi(Abi::Show { library }) => abi::show(&library)?,
         Command::Abi(Abi::Diff { old, new }) => match abi::compare(&old, &new) {
             Ok((text, safe)) => {
@@ -86,22 +85,4 @@ fn run() -> Result<ExitCode> {
 
 fn read_report(file: &Path) -> Result<Report> {
     Report::parse(&relvt_lld_hook::text::read(file)?).with_context(|| file.display().to_string())
-}
-
-fn describe_verified(binary: &Path) -> Result<String> {
-    let name = binary.display();
-    let checked = "are read-only and need no relocation";
-    Ok(match verify(&Linked::open(binary)?).with_context(|| name.to_string())? {
-        Verified::NoTables => format!("{name}: no converted vtables\n"),
-        Verified::Tables { bytes, slots: Some(slots) } => {
-            format!(
-                "{name}: ok: {bytes} bytes of vtables {checked}; all {slots} slots lead into code\n"
-            )
-        }
-        Verified::Tables { bytes, slots: None } => format!(
-            "{name}: ok: {bytes} bytes of vtables {checked}; slots not checked: \
-             the file is stripped of {}\n",
-            relvt_abi::slot_map::SECTION
-        ),
-    })
 }

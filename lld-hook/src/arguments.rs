@@ -75,6 +75,11 @@ impl Arguments {
     }
 }
 
+/// An option and its value, as one argument.
+pub fn with_path(option: &str, path: &Path) -> OsString {
+    [option.as_ref(), path.as_os_str()].into_iter().collect()
+}
+
 fn split_option(argument: &OsStr) -> Option<(&[u8], Option<&OsStr>)> {
     let option = argument.as_bytes().strip_prefix(b"-")?;
     let mut halves = option.strip_prefix(b"-").unwrap_or(option).splitn(2, |&byte| byte == b'=');

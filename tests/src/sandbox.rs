@@ -17,10 +17,8 @@ const RISCV_NOISE: &str = "Hard-float 'd' ABI can't be used for a target that do
 fn relvt_directory() -> PathBuf {
     let built = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/release/relvt");
     let relvt = env::var_os("RELVT").map_or_else(built, PathBuf::from);
-    for file in [&relvt, &relvt.with_file_name("librelvt.so")] {
-        let advice = "run 'cargo build --release', or set RELVT to an absolute path";
-        assert!(file.is_file(), "{} is missing: {advice}", file.display());
-    }
+    let advice = "run 'cargo build --release', or set RELVT to an absolute path";
+    assert!(relvt.is_file(), "{} is missing: {advice}", relvt.display());
     assert!(relvt.ends_with("relvt"), "RELVT must name a program called relvt");
     relvt.canonicalize().unwrap().with_file_name("").components().collect()
 }

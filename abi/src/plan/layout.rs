@@ -203,7 +203,7 @@ impl Writer<'_> {
             Some(Entry::Answer(value)) => Word::Answer(value),
             None => hole,
         }));
-        words.extend((self.debug && !self.slots.entries(id).is_empty()).then_some(DEBUG_END));
+        words.extend((self.debug && self.slots.has_room_after_entries(id)).then_some(DEBUG_END));
         self.points.push((id, point));
         Some(at)
     }

@@ -70,6 +70,12 @@ impl Slots {
         &self.rows[part].entries
     }
 
+    /// False too if it has no entries.
+    pub fn has_room_after_entries(&self, part: PartId) -> bool {
+        let Row { entries, room, .. } = &self.rows[part];
+        !entries.is_empty() && room.is_none_or(|it| entries.len() < it)
+    }
+
     pub fn place_slot(&mut self, reach: &[PartId], slot: Slot) -> WordIndex {
         let known = reach.first().and_then(|&part| self.placed.get(&(part, slot))).copied();
         let entry = Entry::Slot(slot);

@@ -21,8 +21,19 @@ pub const GROWTH: usize = 128;
 
 /// What a library exports for each class. The mangled name follows.
 pub const CLASS_SYMBOL: &str = "relvt.class.";
-const TYPE_INFO_SYMBOL: &str = "relvt.type_info.";
-const TABLE_SYMBOL: &str = "relvt.vtable.";
+
+fn type_info_symbol(program: &Program, class: ClassId) -> String {
+    format!("relvt.type_info.{}", program.classes[class].name.0)
+}
+
+fn table_symbol(program: &Program, class: ClassId) -> String {
+    format!("relvt.vtable.{}", program.classes[class].name.0)
+}
+
+/// The description's name within the link. A version script would hide one that lld saw exported.
+pub fn description_symbol(program: &Program, class: ClassId) -> String {
+    format!("relvt.described.{}", program.classes[class].name.0)
+}
 
 pub(crate) fn describes_classes(input: &Input) -> bool {
     input.symbols.iter().any(|it| it.defined && it.name.starts_with(CLASS_SYMBOL))

@@ -32,8 +32,9 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// Beside the executable, or in the user's cache if that place is read-only.
-    pub fn find() -> Result<Self> {
+    /// Unpacks what is missing or stale: beside the executable, or in the user's cache if that
+    /// place is read-only.
+    pub fn prepare() -> Result<Self> {
         ensure!(!files::PLUGIN.is_empty(), "this relvt was built without its plugin");
         let program = env::current_exe()?;
         let commands = program.parent().context("relvt is in no directory")?.to_owned();

@@ -1,5 +1,6 @@
 //! `ld.relvt`: takes the `--relvt-*` options, runs lld with the plugin, and verifies the output.
 
+mod output;
 mod thin;
 
 use crate::install::{Installation, tools};
@@ -7,15 +8,11 @@ use crate::link_options;
 use anyhow::{Context, Result, bail};
 use relvt_abi::mapped::table_symbols;
 use relvt_abi::options::Options;
-use relvt_abi::report::Report;
-use relvt_abi::warnings;
-use relvt_lld_hook::arguments::Arguments;
-use relvt_lld_hook::elf::Linked;
+use relvt_lld_hook::arguments::{Arguments, with_path};
 use relvt_lld_hook::evidence::trace::{self, Trace};
 use relvt_lld_hook::handover::{Handover, Job, Stage};
 use relvt_lld_hook::schema;
 use relvt_lld_hook::thin::plan_modules;
-use relvt_lld_hook::verify::verify;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -41,7 +38,7 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
 
     arguments.0.extend(implied_by(&options)?);
 
-    let lld = Lld { program: tools::lld()?, plugin: Installation::find()?.plugin() };
+    let lld = Lld { program: tools::lld()?, plugin: Installation::prepare()?.plugin() };
     let handover = Handover::new()?;
     // A link that cannot be traced fails by itself, or is found unreadable by the plugin.
     let last = arguments.last_of(&["-r", "--relocatable"]).is_none();
@@ -77,15 +74,9 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     let queried = arguments.last_of(&["--version", "--help"]).is_some();
     let written = modified(&output) != before || !output.is_file();
     if handover.was_accepted() || planned {
-        check(&output, &arguments)?;
+        output::check(&output, &arguments)?;
     } else if written && !queried && output.exists() {
-        if options.needs_unused_tables() {
-            fs::remove_file(&output)?;
-            bail!(
-                "resilient and mapped classes need objects that were compiled with relvt and LTO"
-            );
-        }
-        explain_idle_plugin(&options, &arguments)?;
+        output::explain_idle_plugin(&output, &options, &arguments)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -121,13 +112,10 @@ impl Lld {
         job: &Job,
         handover: &Handover,
     ) -> Result<Option<ExitCode>> {
-        let with = |option: &str, path: &Path| {
-            [option.as_ref(), path.as_os_str()].into_iter().collect::<OsString>()
-        };
         let response = handover.directory().join("arguments");
         fs::write(&response, arguments.to_response_file())?;
         let mut command = Command::new(&self.program);
-        command.args([with("@", &response), with("--load-pass-plugin=", &self.plugin)]);
+        command.args([with_path("@", &response), with_path("--load-pass-plugin=", &self.plugin)]);
         handover.offer(job, &mut command)?;
         let status =
             command.status().with_context(|| format!("cannot run {}", self.program.display()))?;
@@ -161,44 +149,6 @@ fn refuse_other_formats(arguments: &Arguments) -> Result<()> {
         || emulation.trim_end_matches('p').ends_with("pe")
     {
         bail!("relvt supports only ELF targets\n>>> link this target without it");
-    }
-    Ok(())
-}
-
-fn check(output: &Path, arguments: &Arguments) -> Result<()> {
-    // Configure scripts link to /dev/null, and some options make lld write no ELF file.
-    let not_elf = ["--oformat", "--lto-emit-llvm", "--lto-emit-asm"];
-    if !output.is_file()
-        || thin::is_index_only(arguments)
-        || arguments.last_of(&not_elf).is_some()
-        || arguments.contains("=emit-llvm")
-    {
-        return Ok(());
-    }
-    let unverifiable = arguments.last_of(&["-N", "--omagic"]);
-    let unverifiable =
-        unverifiable.or(arguments.contains("nosectionheader").then_some("-z nosectionheader"));
-    if let Some(option) = unverifiable {
-        eprintln!(
-            "relvt: warning: {} was linked with {option}, and so is not verified",
-            output.display()
-        );
-        return Ok(());
-    }
-    let Err(error) = verify(&Linked::open(output)?) else { return Ok(()) };
-    fs::remove_file(output)?;
-    Err(error.context(format!("{} failed verification, and was removed", output.display())))
-}
-
-/// lld never ran the plugin's link step, because no input was marked bitcode.
-fn explain_idle_plugin(options: &Options, arguments: &Arguments) -> Result<()> {
-    let thin = arguments.0.iter().any(|it| it == "-plugin-opt=thinlto");
-    eprintln!(
-        "relvt: warning: {}",
-        if thin { warnings::THIN_LTO } else { warnings::NOTHING_MARKED }
-    );
-    if let Some(path) = &options.report {
-        fs::write(path, Report::empty().to_json())?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 //! again with `--trace`, and with a malformed `--undefined-glob` that stops it as soon as it has
 //! resolved all symbols: before LTO, and before it writes anything.
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, with_path};
 use anyhow::{Context, Result, ensure};
 use relvt_abi::marker::{THIN_OBJECT, THIN_TABLES};
 use std::ffi::{OsStr, OsString};
@@ -61,7 +61,7 @@ pub fn run(linker: &Path, arguments: &Arguments) -> Result<Trace> {
     response.write_all(&Arguments(kept).to_response_file())?;
 
     let mut command = Command::new(linker);
-    command.arg0("ld.lld").arg([OsStr::new("@"), response.path().as_os_str()].join(OsStr::new("")));
+    command.arg0("ld.lld").arg(with_path("@", response.path()));
     let output = command.env(VARIABLE, "1").env_remove("LLD_REPRODUCE").output();
     let output = output.with_context(|| format!("cannot run {}", linker.display()))?;
     let errors = String::from_utf8_lossy(&output.stderr);

@@ -172,6 +172,11 @@ impl<'m> Module<'m> {
 
     /// The 32-bit distance between two constant addresses.
     pub fn distance(self, from: Value<'m>, to: Value<'m>) -> Value<'m> {
+        // For such a function, LLVM 19 emits a 31-bit relocation on ARM, which loses the sign.
+        let is_arm = || ["arm", "thumb"].iter().any(|it| self.triple().starts_with(it));
+        if relvt_abi::LLVM_VERSION == 19 && to.is_global() && is_arm() {
+            ffi!(LLVMSetUnnamedAddress(to.0, llvm_sys::LLVMUnnamedAddr::LLVMNoUnnamedAddr));
+        }
         let [from, to] = [from, to].map(|it| ffi!(LLVMConstPtrToInt(it.0, self.intptr().0)));
         Value::of(ffi!(LLVMConstTruncOrBitCast(LLVMConstSub(to, from), self.int(32).0)))
     }

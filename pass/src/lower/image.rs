@@ -15,6 +15,10 @@ use relvt_abi::slot_map::{self, SlotRun};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// Symbols other than tables' lie this far before a block, so that no debugger takes one for a
+/// table's. The image's padding is larger.
+pub const LEAD: u32 = 4;
+
 /// What the image needs to know of a block.
 pub struct Outline {
     wide: bool,
@@ -36,7 +40,7 @@ pub fn outlines(program: &Program, plan: &Plan) -> IndexVec<BlockId, Outline> {
 pub struct Image<'m> {
     pub global: Value<'m>,
     starts: BTreeMap<BlockId, u32>,
-    /// The bytes that hold tables, and a word before, so that no table's symbol is at the start.
+    /// The bytes that hold tables, and the [`LEAD`].
     used: Range<u32>,
 }
 
@@ -79,7 +83,7 @@ impl<'m> Image<'m> {
             outlines[id].slots.iter().map(move |run| run.moved_by(start))
         });
         module.keep(&[carry_slot_map(module, &runs.collect_vec())]);
-        Some(Self { global: image, starts, used: padding - 4..end })
+        Some(Self { global: image, starts, used: padding - LEAD..end })
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = BlockId> {

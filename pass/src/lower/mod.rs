@@ -18,7 +18,7 @@ pub mod vtts;
 
 pub use baseline::{Baseline, shapes_code};
 pub use blocks::{Blocks, Symbols, trap_thunk};
-pub use image::{Image, outlines};
+pub use image::{Image, LEAD, outlines};
 pub use reads::Reader;
 pub use seal::Unsealed;
 pub use shim::{Shim, Stops, TABLES_END, TABLES_START, largest_page, link_resilient};

@@ -7,10 +7,8 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use relvt_abi::program::{self, Program, UnitId};
-use relvt_abi::resilient::library::{
-    Body, ExportedPart, ExportedSlot, Exports, description_symbol,
-};
-use relvt_abi::resilient::{manifest, spare};
+use relvt_abi::resilient::library::{Body, ExportedPart, ExportedSlot, Exports};
+use relvt_abi::resilient::{description_symbol, manifest, spare};
 use rustc_hash::FxHashMap;
 
 /// `libraryFormat` in the shim.

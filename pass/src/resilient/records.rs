@@ -23,12 +23,18 @@ pub const NULL: Field = Field::Number(0);
 /// The shim's `Target`.
 pub type Target<'m> = [Field<'m>; 2];
 
+enum Kind {
+    Direct,
+    ThroughPointer,
+    Trap,
+}
+
 pub fn direct(address: Value) -> Target {
-    [Field::To(address), number(0)]
+    [Field::To(address), number(Kind::Direct as i32)]
 }
 
 pub fn trap(function: Value) -> Target {
-    [Field::To(function), number(2)]
+    [Field::To(function), number(Kind::Trap as i32)]
 }
 
 pub struct Records<'a, 'm> {
@@ -76,7 +82,10 @@ impl<'a, 'm> Records<'a, 'm> {
     /// For an address that only the loader knows.
     pub fn through_pointer(&self, address: Value<'m>) -> Target<'m> {
         let add = || self.module.add_constant("relvt.pointer", address, self.module.pointer_size());
-        [Field::To(*self.pointers.borrow_mut().entry(address).or_insert_with(add)), number(1)]
+        [
+            Field::To(*self.pointers.borrow_mut().entry(address).or_insert_with(add)),
+            number(Kind::ThroughPointer as i32),
+        ]
     }
 
     pub fn function(&self, symbol: SymbolId, binds_locally: bool) -> Target<'m> {

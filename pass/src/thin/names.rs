@@ -5,9 +5,6 @@ use crate::llvm::{Linkage, Module, Value};
 use relvt_abi::plan::BlockId;
 use relvt_abi::program::{self, Symbol};
 
-/// A block's symbol lies this far before it, so that a debugger never takes it for a table's.
-pub const BLOCK_LEAD: u32 = 4;
-
 /// Named after a table, so that it stays the same while other blocks come and go.
 pub fn block_symbol(Decisions { program, plan, .. }: &Decisions, block: BlockId) -> String {
     let first = &program.tables[plan.blocks[block].tables[0].0];

@@ -2,10 +2,10 @@
 //!
 //! A marker names only what it needs, so a changed decision recompiles only those who import it.
 
-use super::names::{BLOCK_LEAD, block_symbol, declare_local};
+use super::names::{block_symbol, declare_local};
 use crate::decide::Decisions;
 use crate::llvm::{Builder, Linkage, Module, Type, Value};
-use crate::lower::{Reader, Shim, vtts};
+use crate::lower::{LEAD, Reader, Shim, vtts};
 use crate::standard;
 use itertools::Itertools;
 use relvt_abi::fragment::{Resolutions, Vtt};
@@ -70,7 +70,7 @@ impl<'a> Reads<'a> {
             let ty = module.int(32).array(1 + plan.blocks[place.block].words.len());
             module.address(
                 module.declare_variable(&block_symbol(decisions, place.block), ty),
-                BLOCK_LEAD + place.offset,
+                LEAD + place.offset,
             )
         };
         let symbols = |id| declare_local(module, &program.symbols[id]);

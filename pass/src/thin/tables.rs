@@ -1,9 +1,9 @@
 //! Fills the plan's module of tables. No backend imports it, so a change here recompiles only it.
 
-use super::names::{BLOCK_LEAD, block_symbol, declare, declare_local};
+use super::names::{block_symbol, declare, declare_local};
 use crate::decide::Decisions;
 use crate::llvm::{Linkage, Module};
-use crate::lower::{Blocks, Image, TABLES_END, TABLES_START, outlines};
+use crate::lower::{Blocks, Image, LEAD, TABLES_END, TABLES_START, outlines};
 use crate::{mapped, resilient};
 use itertools::Itertools;
 use relvt_abi::marker::THIN_TABLES;
@@ -72,7 +72,7 @@ fn converted(module: Module, decisions: &Decisions) {
     let Some(image) = image else { return };
     let signed = |it: usize| i64::try_from(it).expect("it is in memory");
     for (id, block) in plan.blocks.iter_enumerated() {
-        define(&block_symbol(decisions, id), 0, image.address(id, -i64::from(BLOCK_LEAD)));
+        define(&block_symbol(decisions, id), 0, image.address(id, -i64::from(LEAD)));
         for (table, words) in &block.tables {
             let first = plan.places[program.tables[*table].parts[0]].expect("it is in a block");
             let (point, before) = (first.offset as usize, program.standard_points(*table)[0]);

@@ -89,3 +89,17 @@ fn lldb() {
     let call = format!("{start}; expr shape->unused()");
     assert_in_order(&debug("-O0", 0, "lldb-22 -x -b", "-o", &call), &["(lldb) expr", "SIGSEGV"]);
 }
+
+#[test]
+fn a_function_can_be_called_by_name() {
+    let gdb = built("-O0")
+        .run(r#"gdb -nx -batch -ex 'b measure' -ex run -ex "p 'Square::area'(shape)" a.out"#);
+    assert!(gdb.stdout.contains("$1 = 4\n"), "{gdb:?}");
+}
+
+#[test]
+fn debug_information_keeps_no_class_standard_where_tables_are_tight() {
+    let sandbox = Sandbox::with(&[("main.cpp", PROGRAM)]);
+    sandbox.ok("relvt c++ --target=i686-linux-gnu -g -flto=thin main.cpp -Wl,--relvt-layout=plain");
+    assert!(sandbox.ok("relvt verify a.out").contains("slots lead into code"));
+}

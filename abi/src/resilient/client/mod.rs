@@ -8,7 +8,7 @@ mod tables;
 pub use tables::{BuiltPart, BuiltTable, Entry};
 
 use super::shape::{self, Named};
-use super::{library, obstacle, provided};
+use super::{obstacle, provided, type_info_symbol};
 use crate::Demangle;
 use crate::evidence::Evidence;
 use crate::facts::UseKind;
@@ -241,7 +241,7 @@ impl<'a> Client<'a> {
             self.require_pie(class)?;
             if !self.is_outside(symbol) {
                 let name = self.program.symbols[symbol].name.clone();
-                rewrites.imports.insert(name, library::type_info_symbol(self.program, class));
+                rewrites.imports.insert(name, type_info_symbol(self.program, class));
             }
         }
         Ok(())

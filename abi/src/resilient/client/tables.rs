@@ -2,8 +2,8 @@
 
 use super::{Client, Position, position};
 use crate::program::{ClassId, Linkage, Part, SymbolId, TableId};
-use crate::resilient::library::{table_symbol, type_info_symbol};
 use crate::resilient::shape::{self, Named};
+use crate::resilient::{table_symbol, type_info_symbol};
 use crate::rewrites::{Point, Rewrites};
 use crate::verdict::Refusal;
 use itertools::Itertools;

@@ -1,11 +1,15 @@
-//! Chooses the classes that a library describes, and finds the function for each of their slots.
+//! Chooses the classes that a library describes.
+
+mod bodies;
 
 use super::manifest::{self, Manifest};
 use super::spare::{self, Spares};
-use super::{CLASS_SYMBOL, TABLE_SYMBOL, TYPE_INFO_SYMBOL, obstacle, provided, shape};
+use super::{
+    CLASS_SYMBOL, description_symbol, obstacle, provided, shape, table_symbol, type_info_symbol,
+};
 use crate::Demangle;
 use crate::evidence::{Evidence, InputKind, Output};
-use crate::facts::{Class, Slot, Visibility};
+use crate::facts::{Class, Visibility};
 use crate::options::Options;
 use crate::program::{ClassId, Linkage, Program, SymbolId, TableId, UnitId};
 use crate::rewrites::Rewrites;
@@ -47,19 +51,6 @@ pub enum Body {
     Pure,
     /// Only the client knows it: an inline function, or one of another library's class.
     Unknown,
-}
-
-pub fn type_info_symbol(program: &Program, class: ClassId) -> String {
-    format!("{TYPE_INFO_SYMBOL}{}", program.classes[class].name.0)
-}
-
-pub fn table_symbol(program: &Program, class: ClassId) -> String {
-    format!("{TABLE_SYMBOL}{}", program.classes[class].name.0)
-}
-
-/// The description's name within the link. A version script would hide one that lld saw exported.
-pub fn description_symbol(program: &Program, class: ClassId) -> String {
-    format!("relvt.described.{}", program.classes[class].name.0)
 }
 
 /// Also keeps the chosen classes standard, and alive all that their descriptions refer to.
@@ -182,7 +173,7 @@ impl<'a> Library<'a> {
             exports.type_infos.extend(symbol.map(|&it| (class, it)));
         }
         for class in chosen {
-            if let Some(why) = obstacle(program, class).or_else(|| self.obstacle(class)) {
+            if let Some(why) = obstacle(program, class).or_else(|| self.own_obstacle(class)) {
                 return Err(Refusal(format!(
                     "class '{}' cannot be resilient: it {why}",
                     self.name(class)
@@ -219,7 +210,7 @@ impl<'a> Library<'a> {
         objects.flat_map(|it| &it.symbols).any(|it| it.defined && it.name == table)
     }
 
-    fn obstacle(&self, class: ClassId) -> Option<&'static str> {
+    fn own_obstacle(&self, class: ClassId) -> Option<&'static str> {
         let (facts, all) = (self.facts(class), shape::subobjects(self.program, class));
         let definitions = &self.program.classes[class].definitions;
         if !definitions.iter().map(|it| (&it.facts.bases, &it.facts.methods)).all_equal() {
@@ -237,55 +228,6 @@ impl<'a> Library<'a> {
             )
         } else {
             None
-        }
-    }
-
-    fn export(&self, class: ClassId) -> Export {
-        let parts = shape::parts(self.program, class).into_iter().map(|(offset, view)| {
-            let slots = shape::slots(self.program, view).into_iter().zip((0..).map(Slot));
-            let slots = slots.map(|(it, slot)| ExportedSlot {
-                label: format!("{}::{}", self.name(class), it.display(self.demangle)),
-                body: if it.is_destructor() && !self.tables.contains_key(&class) {
-                    Body::Unknown
-                } else {
-                    self.body(class, offset, slot)
-                },
-                key: it.key,
-            });
-            ExportedPart { offset, slots: slots.collect() }
-        });
-        Export { class, parts: parts.collect() }
-    }
-
-    /// The final overrider. A class with no table has no thunks, or it would have been refused.
-    fn body(&self, class: ClassId, offset: i64, slot: Slot) -> Body {
-        let program = self.program;
-        if let Some(&table) = self.tables.get(&class) {
-            let mut parts = program.tables[table].parts.iter().map(|&it| &program.parts[it]);
-            let target = parts.find(|it| it.top == -offset).and_then(|it| it.target(slot));
-            return target
-                .filter(|&it| !program.symbols[it].is_trap())
-                .map_or(Body::Pure, Body::Own);
-        }
-        if !self.is_ours(class) {
-            return Body::Unknown;
-        }
-        match self.facts(class).functions.iter().find(|it| offset == 0 && it.slot == slot) {
-            Some(function) => function.symbol.as_ref().map_or(Body::Pure, |symbol| {
-                let own = self.symbols.get(&**symbol).filter(|&&it| self.defines(it));
-                // Spare code would call another library's classes by their old slots.
-                let spare = self
-                    .spares
-                    .iter()
-                    .find(|it| self.provided.is_empty() && spare::defines(&it.1, symbol));
-                own.map(|&it| Body::Own(it))
-                    .or(spare.map(|it| Body::Spare(it.0, symbol.clone())))
-                    .unwrap_or(Body::Unknown)
-            }),
-            None => shape::dynamic_bases(program, class)
-                .filter(|it| it.0 <= offset)
-                .max_by_key(|it| it.0)
-                .map_or(Body::Unknown, |(at, base)| self.body(base, offset - at, slot)),
         }
     }
 }
