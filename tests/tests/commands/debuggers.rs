@@ -92,8 +92,9 @@ fn lldb() {
 
 #[test]
 fn a_function_can_be_called_by_name() {
-    let gdb = built("-O0")
-        .run(r#"gdb -nx -batch -ex 'b measure' -ex run -ex "p 'Square::area'(shape)" a.out"#);
+    let gdb = built("-O0").run(
+        r#"gdb -nx -batch -ex 'b measure' -ex run -ex "p 'Square::area'((Square *)shape)" a.out"#,
+    );
     assert!(gdb.stdout.contains("$1 = 4\n"), "{gdb:?}");
 }
 
