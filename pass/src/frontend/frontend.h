@@ -59,8 +59,8 @@ using Methods = llvm::DenseSet<const clang::CXXMethodDecl *>;
 /// Finds what the code does with classes besides calling them. `instantiated` lists definitions
 /// that may hang off no declaration in the tree. `called` gets the virtuals that the code calls.
 llvm::json::Array findUses(clang::ASTContext &context,
-                           const std::vector<clang::Decl *> &instantiated, Classes &classes,
-                           Methods &called);
+                           const std::vector<clang::Decl *> &instantiated,
+                           const WrittenTypes &written, Classes &classes, Methods &called);
 
 /// The `spare` of a unit's facts, which is mostly empty.
 std::string compileSpare(clang::CompilerInstance &compiler, const Classes &classes,

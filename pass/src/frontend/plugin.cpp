@@ -66,7 +66,10 @@ public:
       options.WholeProgramVTables = options.LTOUnit = true;
   }
 
+  void HandleVTable(CXXRecordDecl *) override { written.note(compiler.getASTContext(), true); }
+
   bool HandleTopLevelDecl(DeclGroupRef group) override {
+    written.note(compiler.getASTContext(), false);
     for (Decl *decl : group)
       if (auto *function = dyn_cast<FunctionDecl>(decl); function && generator)
         if (function->isTemplateInstantiation())
@@ -81,6 +84,7 @@ public:
   void HandleTranslationUnit(ASTContext &context) override {
     if (!generator || compiler.getDiagnostics().hasErrorOccurred())
       return;
+    written.note(context, false);
     llvm::Module &module = *generator->GetModule();
     if (module.getNamedMetadata(factsName)) // Another copy of the plugin was here first.
       return;
@@ -99,7 +103,7 @@ public:
       Classes classes(context);
       // The walk also loads all that a precompiled header or a module holds, so it comes first.
       Methods called;
-      facts["uses"] = findUses(context, instantiated, classes, called);
+      facts["uses"] = findUses(context, instantiated, written, classes, called);
       nameDynamicClasses(context, classes);
       facts["classes"] = classes.describe([&](const CXXRecordDecl *record) {
         operands.push_back(llvm::MDString::get(ir, classes.name(record)));
@@ -128,6 +132,7 @@ private:
   CodeGenerator *generator = nullptr;
   const char *unsupported = nullptr;
   std::vector<Decl *> instantiated;
+  WrittenTypes written;
 };
 
 class Action : public PluginASTAction {

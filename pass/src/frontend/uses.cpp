@@ -71,10 +71,10 @@ public:
 
   /// A net under the walk. Each `&C::f` leaves its type behind, so where the walk met no expression
   /// for such a type, any virtual that has the type may be taken.
-  void addUnexplainedMemberPointers() {
+  void addUnexplainedMemberPointers(const WrittenTypes &written) {
     for (size_t next = 0; next < context.getTypes().size(); ++next) {
       const auto *type = dyn_cast<MemberPointerType>(context.getTypes()[next]);
-      if (!type || type->isDependentType() || !mayBeWritten(type) ||
+      if (!type || type->isDependentType() || !written.has(type) ||
           !type->isMemberFunctionPointer())
         continue;
       const CXXRecordDecl *record = type->getMostRecentCXXRecordDecl()->getDefinition();
@@ -245,7 +245,7 @@ private:
 } // namespace
 
 json::Array relvt::findUses(ASTContext &context, const std::vector<Decl *> &instantiated,
-                            Classes &classes, Methods &called) {
+                            const WrittenTypes &written, Classes &classes, Methods &called) {
   UseFinder finder(context, classes);
   finder.TraverseDecl(context.getTranslationUnitDecl());
   size_t next = 0;
@@ -254,7 +254,7 @@ json::Array relvt::findUses(ASTContext &context, const std::vector<Decl *> &inst
       finder.TraverseDecl(instantiated[next++]);
     finder.traverseLocalClasses();
   } while (next < instantiated.size());
-  finder.addUnexplainedMemberPointers();
+  finder.addUnexplainedMemberPointers(written);
   called = std::move(finder.called);
   return std::move(finder.uses);
 }

@@ -16,13 +16,31 @@ inline clang::QualType typeOf(const clang::CXXRecordDecl *record) {
 #endif
 }
 
-/// Whether the source spelled this type. The code generator makes such types too.
-inline bool mayBeWritten([[maybe_unused]] const clang::MemberPointerType *type) {
+/// Tells the types of member pointers that the source spelled from those that the code generator
+/// makes for each slot of a vtable.
+class WrittenTypes {
+public:
 #if CLANG_VERSION_MAJOR >= 22
-  return !type->getQualifier().isCanonical();
+  void note(const clang::ASTContext &, bool) {}
+  bool has(const clang::MemberPointerType *type) const {
+    return !type->getQualifier().isCanonical();
+  }
 #else
-  return true;
+  /// They look alike, so this goes by the time. Call it at each event, before the generator sees
+  /// it.
+  void note(const clang::ASTContext &context, bool isVtable) {
+    if (inVtable)
+      generated.insert(context.getTypes().begin() + known, context.getTypes().end());
+    known = context.getTypes().size();
+    inVtable = isVtable;
+  }
+  bool has(const clang::MemberPointerType *type) const { return !generated.contains(type); }
+
+private:
+  llvm::DenseSet<const clang::Type *> generated;
+  size_t known = 0;
+  bool inVtable = false;
 #endif
-}
+};
 
 } // namespace relvt
