@@ -1,6 +1,6 @@
 //! Checks a range of seeds, and says how it went.
 
-use crate::check::{self, Passed, Tools, quote};
+use crate::check::{self, NoOracle, Passed, Tools, quote};
 use crate::generate;
 use anyhow::Result;
 use itertools::Itertools;
@@ -18,33 +18,38 @@ pub struct Campaign {
 }
 
 impl Campaign {
-    /// Returns whether every seed passed.
+    /// Returns whether relvt passed every seed, and stock Clang all but one in a hundred.
     pub fn run(&self) -> Result<bool> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs).build()?;
-        let outcomes: Vec<Option<Passed>> = pool.install(|| {
+        let outcomes: Vec<Result<Passed>> = pool.install(|| {
             self.seeds.clone().par_bridge().map(|seed| self.check_and_print(seed)).collect()
         });
         let passed = outcomes.iter().flatten().collect_vec();
         print_totals(&passed);
-        println!("{} passed, {} failed", passed.len(), outcomes.len() - passed.len());
-        Ok(passed.len() == outcomes.len())
+        let errors = outcomes.iter().filter_map(|it| it.as_ref().err());
+        let (uncompared, failed): (Vec<_>, Vec<_>) = errors.partition(|it| it.is::<NoOracle>());
+        if !uncompared.is_empty() {
+            println!("{} not compared: {NoOracle}", uncompared.len());
+        }
+        println!("{} passed, {} failed", passed.len(), failed.len());
+        Ok(failed.is_empty() && 100 * uncompared.len() <= outcomes.len())
     }
 
-    fn check_and_print(&self, seed: u64) -> Option<Passed> {
-        match self.check(seed) {
+    fn check_and_print(&self, seed: u64) -> Result<Passed> {
+        let outcome = self.check(seed);
+        match &outcome {
+            Ok(passed) if passed.overruled.is_empty() => {}
             Ok(passed) => {
-                if !passed.overruled.is_empty() {
-                    let casts = passed.overruled.iter().join(", ");
-                    println!("seed {seed}: note: only relvt follows the standard in {casts}");
-                }
-                Some(passed)
+                let casts = passed.overruled.iter().join(", ");
+                println!("seed {seed}: note: only relvt follows the standard in {casts}");
             }
             Err(error) => {
+                let verdict = if error.is::<NoOracle>() { "not compared" } else { "FAILED" };
                 let error = format!("{error:#}").lines().join("\n    ");
-                println!("seed {seed}: FAILED: {error}\n>>> {}", self.reproduction(seed));
-                None
+                println!("seed {seed}: {verdict}: {error}\n>>> {}", self.reproduction(seed));
             }
         }
+        outcome
     }
 
     fn check(&self, seed: u64) -> Result<Passed> {

@@ -17,6 +17,17 @@ use std::process::Command;
 /// For each command, in the syntax of `timeout`.
 const TIME_LIMIT: &str = "120s";
 
+/// Clang rejects some calls through a virtual base that has a non-public path too, and libstdc++
+/// crashes in some casts. Such a program has no right output to compare with.
+#[derive(Debug)]
+pub struct NoOracle;
+
+impl std::fmt::Display for NoOracle {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("the program fails with stock Clang")
+    }
+}
+
 pub struct Passed {
     pub hierarchies: Vec<report::Hierarchy>,
     /// The casts that only relvt's build answers by the standard.
@@ -34,7 +45,7 @@ pub fn check(program: &Program, tools: &Tools, directory: &Path) -> Result<Passe
     let recipe = Recipe { program, tools };
     let stock = build(&recipe, Build::Common, directory)
         .and_then(|()| build_and_run(&recipe, Build::Stock, directory))
-        .context("generator failure: the program fails with stock Clang")?;
+        .context(NoOracle)?;
     let relvt = build_and_run(&recipe, Build::Relvt, directory)?;
     let overruled = compare::outputs(&stock, &relvt)?;
 
