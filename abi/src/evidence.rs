@@ -34,11 +34,30 @@ pub struct Input {
     pub path: String,
     pub member: Option<String>,
     pub kind: InputKind,
-    /// False only if the file is known to be C, assembly or data.
-    pub may_be_cxx: bool,
+    pub language: Language,
     pub symbols: Vec<OutsideSymbol>,
     /// The qualified names of the classes in its DWARF.
     pub debug_types: Vec<String>,
+}
+
+impl Input {
+    pub fn may_be_cxx(&self) -> bool {
+        matches!(self.language, Language::Cxx | Language::Unknown(_))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    /// It has no code, or all of its code is known to be C or assembly.
+    C,
+    /// An object whose source has the name of a C file, which `g++` would compile as C++. It counts
+    /// as C, except for the classes that the program hands to it.
+    NamedC,
+    /// It has a sign of C++.
+    #[default]
+    Cxx,
+    /// Some of its code may be C++. The text completes "..., because".
+    Unknown(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

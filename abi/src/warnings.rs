@@ -37,7 +37,7 @@ pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<St
         return vec![format!("all classes keep standard vtables: {why}")];
     }
     let mut warnings = Vec::new();
-    if evidence.inputs.iter().any(|input| input.kind == InputKind::ThinLto && input.may_be_cxx) {
+    if evidence.inputs.iter().any(|input| input.kind == InputKind::ThinLto && input.may_be_cxx()) {
         warnings.push(THIN_LTO.to_owned());
     } else if program.units.is_empty() {
         warnings.push(NOTHING_MARKED.to_owned());

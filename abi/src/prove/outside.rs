@@ -58,7 +58,7 @@ impl Surroundings {
             let name = &input.name;
             match &input.kind {
                 InputKind::Unreadable(why) => veto(Reason::Unreadable, Some(name), why),
-                _ if !input.may_be_cxx => {}
+                _ if !input.may_be_cxx() => {}
                 InputKind::SharedLibrary => openings.push(format!("{name} may be a C++ library")),
                 InputKind::ThinLto => it.foreign.push((Reason::ThinLto, name.clone())),
                 InputKind::Object => it.foreign.push((Reason::ForeignCode, name.clone())),
@@ -152,7 +152,7 @@ fn find_outside_virtuals(
     for input in &evidence.inputs {
         for symbol in input.symbols.iter().filter(|it| it.defined) {
             let known = definers.entry(&symbol.name).or_insert(input);
-            if input.may_be_cxx {
+            if input.may_be_cxx() {
                 *known = input;
             }
         }
@@ -163,7 +163,7 @@ fn find_outside_virtuals(
             let ours = match target.linkage {
                 Linkage::Local | Linkage::Hidden => true,
                 Linkage::Exported => surroundings.open.is_none(),
-                Linkage::Outside => definer().is_some_and(|input| !input.may_be_cxx),
+                Linkage::Outside => definer().is_some_and(|input| !input.may_be_cxx()),
             };
             if !(target.is_trap() || (ours && target.binds_locally)) {
                 let file = definer().map(|input| input.name.as_str());

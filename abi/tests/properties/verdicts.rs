@@ -19,7 +19,7 @@ fn naming(class: usize) -> Input {
     let symbol = OutsideSymbol { name: format!("_Z3useP{}", name(class)), defined: false };
     Input {
         name: format!("{class}.o"),
-        may_be_cxx: true,
+        language: relvt_abi::evidence::Language::Cxx,
         symbols: vec![symbol],
         ..Input::default()
     }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
-use relvt_abi::evidence::{Evidence, Input, InputKind, Output, OutsideSymbol};
+use relvt_abi::evidence::{Evidence, Input, InputKind, Language, Output, OutsideSymbol};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use toolchain::Toolchain;
@@ -64,7 +64,7 @@ pub fn gather(linker: &Path, arguments: &Arguments, read_bitcode: ReadBitcode) -
 }
 
 fn unreadable(input: Input, error: &anyhow::Error) -> Input {
-    Input { kind: InputKind::Unreadable(format!("{error:#}")), may_be_cxx: true, ..input }
+    Input { kind: InputKind::Unreadable(format!("{error:#}")), language: Language::Cxx, ..input }
 }
 
 fn read_all(loaded: &[Loaded], arguments: &Arguments, read_bitcode: ReadBitcode) -> Vec<Input> {
@@ -156,7 +156,12 @@ impl Reader<'_> {
         let signs =
             language::Signs { sources: vec![&source], symbols: &symbols, ..Default::default() };
         let kind = if thin { InputKind::ThinLto } else { InputKind::Object };
-        Ok(Some(Input { kind, may_be_cxx: signs.may_be_cxx(), symbols, ..blank }))
+        Ok(Some(Input {
+            kind,
+            language: if signs.may_be_cxx() { Language::Cxx } else { Language::NamedC },
+            symbols,
+            ..blank
+        }))
     }
 
     fn native(&self, data: &[u8], blank: Input) -> Result<Input> {
@@ -200,7 +205,7 @@ impl Reader<'_> {
         let kind = if shared { InputKind::SharedLibrary } else { InputKind::Object };
         Ok(Input {
             kind,
-            may_be_cxx: signs.may_be_cxx(),
+            language: if signs.may_be_cxx() { Language::Cxx } else { Language::NamedC },
             symbols,
             debug_types: debug.types,
             ..blank
