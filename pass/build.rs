@@ -5,9 +5,19 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const FRONTEND: [&str; 5] = ["classes", "codegen", "plugin", "spare", "uses"];
+const FRONTEND: [&str; 9] = [
+    "classes",
+    "codegen",
+    "crossings",
+    "member_pointers",
+    "plugin",
+    "raw_access",
+    "reads",
+    "spare",
+    "walk",
+];
 const BRIDGE: [&str; 3] = ["src/llvm/bitcode.cpp", "src/llvm/bridge.cpp", "src/llvm/pipeline.cpp"];
-const SHIM: [&str; 4] = ["audit", "resilient", "stop", "tables"];
+const SHIM: [&str; 5] = ["audit", "resilient", "stop", "tables", "type_info"];
 const SHIM_TARGETS: [(&str, &str); 2] = [("64", "x86_64-linux-gnu"), ("32", "i686-linux-gnu")];
 
 fn main() {

@@ -53,7 +53,32 @@ const Entry *entryAt(const char *address) {
   return index < relvt_audit.count ? &relvt_audit.entries[index] : nullptr;
 }
 
+/// Each audited module installs a handler that calls the one before it. This in the mask, which
+/// blocks only real-time signals, tells such a handler from the program's own.
+constexpr unsigned long signature = 0x2d4b0000;
+constexpr size_t signatureWord = 4 / sizeof(long);
+constexpr int signatureShift = 8 * sizeof(long) - 32;
+
+bool isAudit(const SignalAction &action) {
+  return action.mask[signatureWord] == signature << signatureShift;
+}
+
+/// A request to take the handler `leaving` out of the chain. No signal has this number.
+enum { Unlink = -1 };
+struct Unlinking {
+  void (*leaving)(int, SignalInfo *, void *);
+  const SignalAction *successor;
+};
+
 void onFault(int number, SignalInfo *info, void *context) {
+  if (number == Unlink) {
+    const auto &request = *static_cast<const Unlinking *>(context);
+    if (previous.handler == request.leaving)
+      previous = *request.successor;
+    else if (isAudit(previous))
+      previous.handler(number, info, context);
+    return;
+  }
   if (const Entry *entry = entryAt(info->address))
     stop("audit: outside code used the converted vtable of '", entry->name,
          "' through the standard layout\n"
@@ -75,7 +100,19 @@ void onFault(int number, SignalInfo *info, void *context) {
       stop("audit: cannot protect the decoy of '", entry.name, "'\n>>> raise vm.max_map_count\n");
   }
   SignalAction action{onFault, {}, SA_SIGINFO | SA_ONSTACK, nullptr};
+  action.mask[signatureWord] = signature << signatureShift;
   sigaction(SIGSEGV, &action, &previous);
+}
+
+/// After `dlclose` the handler's code is gone, so nothing may be left that leads to it.
+[[gnu::destructor(0)]] void finish() {
+  SignalAction current;
+  sigaction(SIGSEGV, nullptr, &current);
+  Unlinking request{onFault, &previous};
+  if (current.handler == onFault)
+    sigaction(SIGSEGV, &previous, nullptr);
+  else if (isAudit(current))
+    current.handler(Unlink, nullptr, &request);
 }
 
 } // namespace

@@ -3,10 +3,9 @@
 
 #include "shim.h"
 
-// The plugin defines these: the bounds of the converted tables, and the vtable of the C++ runtime's
-// `__cxxabiv1::__class_type_info`.
+// The plugin defines the bounds of the converted tables.
 extern "C" [[gnu::visibility("hidden")]] const char relvt_tables_start[], relvt_tables_end[];
-extern "C" const void *const relvt_class_type_info[];
+extern "C" const void *relvt_make_type_info(const char *found);
 
 // For each number of a mapped class: its table, or else a function that stops the program.
 extern "C" [[gnu::visibility("hidden")]] const char relvt_mapped_tables[], relvt_mapped_stops[];
@@ -16,29 +15,6 @@ namespace {
 bool isConverted(const char *vptr) {
   auto start = uintptr_t(relvt_tables_start);
   return uintptr_t(vptr) - start < uintptr_t(relvt_tables_end) - start;
-}
-
-struct TypeInfo {
-  const void *vptr;
-  const void *name;
-};
-
-void setOnce(const void **word, const void *value) {
-  const void *unset = nullptr;
-  __atomic_compare_exchange_n(word, &unset, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-}
-
-/// Makes a type_info from a record of two distances: to its zeroed storage, and to its name.
-/// Threads that race here agree on both words, and each word is written once.
-[[gnu::noinline]] const void *makeTypeInfo(const char *record) {
-  auto *made = reinterpret_cast<TypeInfo *>(const_cast<char *>(follow(record, 0)));
-  // The optimiser must not learn the result, or it could use it without this call.
-  asm volatile("" : "+r"(made) : : "memory");
-  if (!__atomic_load_n(&made->vptr, __ATOMIC_ACQUIRE)) {
-    setOnce(&made->name, follow(record, 4));
-    setOnce(&made->vptr, relvt_class_type_info + 2);
-  }
-  return made;
 }
 
 } // namespace
@@ -63,10 +39,10 @@ const void *relvt_typeid(const char *vptr) {
   return reinterpret_cast<const void *const *>(vptr)[-1];
 }
 
-/// As `relvt_typeid`, where an odd distance leads one byte past the start of a record.
+/// As `relvt_typeid`, in a program where some type_info is made on first use.
 const void *relvt_typeid_or_make(const char *vptr) {
   auto *found = static_cast<const char *>(relvt_typeid(vptr));
-  return isConverted(vptr) && uintptr_t(found) & 1 ? makeTypeInfo(found - 1) : found;
+  return isConverted(vptr) ? relvt_make_type_info(found) : found;
 }
 
 intptr_t relvt_offset_to_top(const char *vptr) {

@@ -1,35 +1,13 @@
 //! What an object file says about its source file: a [`Unit`], and a [`Class`] for each class.
 //!
-//! Users keep object files, so this is a stored format. A reader must go on accepting every
-//! earlier [`FORMAT`].
+//! [`crate::wire`] has the forms in which objects store them.
 
-use serde::{Deserialize, Serialize};
-
-pub const FORMAT: u32 = 1;
-
-/// A class's mangled type name, as in its `_ZTS` symbol. Two source files may each have an internal
-/// class of one name, so an internal class's name ends in `@` and the id of its unit.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ClassName(pub String);
-
-impl ClassName {
-    pub fn mangled(&self) -> &str {
-        self.0.split('@').next().unwrap_or_default()
-    }
-
-    pub fn display(&self, demangle: crate::Demangle) -> String {
-        display_type(self.mangled(), demangle)
-    }
-}
-
-/// Demangles a type, which has no symbol of its own.
-pub fn display_type(mangled: &str, demangle: crate::Demangle) -> String {
-    let text = demangle(&format!("_ZTS{mangled}"));
-    text.strip_prefix("typeinfo name for ").unwrap_or(mangled).to_owned()
-}
+pub use crate::class_name::{ClassName, display_type};
 
 /// The position of a function in a standard vtable, counted from the address point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Slot(pub u32);
 
 impl Slot {
@@ -38,24 +16,21 @@ impl Slot {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Unit {
-    pub format: u32,
     pub source: String,
     /// The option or construct that kept this file from being marked.
     pub unsupported: Option<String>,
     pub uses: Vec<Use>,
     pub calls: Vec<Call>,
     /// Whether its debug information describes classes, so that a debugger will read their vptrs.
-    #[serde(default)]
     pub debug_types: bool,
     /// Bitcode, in Base64, of inline virtual functions that only a resilient library could need.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub spare: String,
 }
 
 /// What a vtable carries with it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Label {
     /// The most derived class, or for a construction vtable the base under construction.
     pub class: ClassName,
@@ -64,7 +39,7 @@ pub struct Label {
 }
 
 /// The virtual calls of one source file that agree in class, slot and signature.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Call {
     pub class: ClassName,
     pub slot: Slot,
@@ -75,14 +50,13 @@ pub struct Call {
 }
 
 /// Something that the code does with an object whose static type is `class`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Use {
     pub class: ClassName,
     pub kind: UseKind,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum UseKind {
     /// Reads the type_info word.
     TypeId,
@@ -94,14 +68,15 @@ pub enum UseKind {
     MemberPointer(Slot),
     /// Casts a pointer to a member function into one of another class.
     MemberCast(ClassName),
-    /// Casts the object so that its vptr can be read or written by hand.
-    RawAccess,
-    /// Looks inside a type_info; the class is one of the runtime's.
-    TypeInfoInternals,
+    /// Casts or copies the object so that its vptr is read or written by hand.
+    RawAccess { place: String },
+    /// Uses a vptr in a way that no marker stands for. The object may be of this class.
+    UnknownRead { place: String },
+    /// Passes the object through a function or a variable whose symbol may not name the class.
+    Crosses { symbol: String },
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
     /// No other source file can name the class.
     Internal,
@@ -110,8 +85,7 @@ pub enum Visibility {
     Default,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Class {
     pub name: ClassName,
     /// The class's own identifier, then those of the scopes around it.
@@ -146,18 +120,16 @@ pub struct Class {
     pub functions: Vec<Function>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     pub slot: Slot,
     /// `None` if it is pure or deleted.
     pub symbol: Option<String>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_thunks: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_final: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Base {
     pub name: ClassName,
     pub public: bool,
@@ -165,14 +137,14 @@ pub struct Base {
     pub offset: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VirtualBase {
     pub name: ClassName,
     /// Where the vtable holds this base's offset, in bytes from the address point.
     pub offset_at: i64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Method {
     pub slot: Slot,
     pub name: String,

@@ -1,20 +1,14 @@
 //! Under ThinLTO each object carries its own share of the [`Program`], and the link merges them.
-//!
-//! Users keep objects, so a [`Fragment`], with all that it holds, is a stored format.
 
-use crate::facts::Class;
 use crate::marker::Marker;
 use crate::options::Options;
-use crate::program::{ClassId, Doubt, Linkage, Part, Program, Read, Symbol, SymbolId, Table};
+use crate::program::{ClassId, Doubt, Linkage, Part, Program, Read, Symbol, SymbolId, TypeInfo};
 use crate::verdict::Reason;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
-pub const FORMAT: u32 = 1;
-
-/// The constant that holds an object's fragment, as JSON.
+/// The constant that holds an object's fragment.
 pub const SYMBOL: &str = "relvt.fragment";
 
 /// Starts the name of a symbol that each object defines. The digest of its fragment follows.
@@ -23,9 +17,8 @@ pub const TAG: &str = "relvt.fragment.";
 /// The address points that a VTT lists: each a table's symbol and a byte offset.
 pub type Vtt = Vec<(String, i64)>;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Fragment {
-    pub format: u32,
     /// A symbol's linkage is that within the object. It is a root only for a reason of its own.
     pub program: Program,
     /// The processor features that all its functions have.
@@ -73,10 +66,16 @@ pub fn merge(
         let first_unit = whole.units.len();
         whole.units.extend(piece.units);
         for definition in piece.classes.into_iter().flat_map(|it| it.definitions) {
-            let (class, at) = define_once(&mut whole, definition.facts);
-            whole.classes[class].definitions[at]
-                .units
-                .extend(definition.units.iter().map(|&it| it + first_unit));
+            whole.define(&definition.facts, definition.units.iter().map(|&it| it + first_unit));
+        }
+        for (&id, TypeInfo { name, bases }) in &piece.type_infos {
+            let copy = || {
+                let id = symbol(id)?;
+                let resolution = resolutions.get(&whole.symbols[id].name);
+                resolution.is_none_or(|it| it.fragment == digest).then_some(())?;
+                Some((id, TypeInfo { name: symbol(*name)?, bases: bases.try_map(symbol)? }))
+            };
+            whole.type_infos.extend(copy());
         }
         for table in &piece.tables {
             let Some(id) = symbol(table.symbol) else { continue };
@@ -91,8 +90,7 @@ pub fn merge(
                     symbol: id,
                 });
             } else if tables.insert(id) {
-                let new =
-                    whole.tables.push(Table { symbol: id, class, parts: Vec::new(), ..*table });
+                let new = whole.add_table(id, class, table.construction);
                 for part in table.parts.iter().map(|&it| &piece.parts[it]) {
                     whole.add_part(Part {
                         table: new,
@@ -138,14 +136,6 @@ pub fn merge(
     whole
 }
 
-fn define_once(whole: &mut Program, facts: Class) -> (ClassId, usize) {
-    let class = whole.add_class(&facts.name);
-    match whole.classes[class].definitions.iter().position(|it| it.facts == facts) {
-        Some(at) => (class, at),
-        None => whole.define(facts),
-    }
-}
-
 type Symbols = IndexVec<SymbolId, Symbol>;
 
 /// Also returns, for each piece, the new id of each of its symbols.
@@ -181,8 +171,7 @@ fn merge_symbols(
             symbol.root |= copy.root;
             symbol.binds_locally |= copy.linkage == Linkage::Local;
             symbol.signature = symbol.signature.take().or(copy.signature);
-            symbol.pointers = symbol.pointers.max(copy.pointers);
-            symbol.data_bytes = symbol.data_bytes.max(copy.data_bytes);
+            symbol.kind = symbol.kind.max(copy.kind);
             if symbol.linkage == Linkage::Outside || copy.linkage == Linkage::Hidden {
                 symbol.linkage = copy.linkage;
             }

@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod class_name;
 pub mod dispatch;
 pub mod evidence;
 pub mod facts;
@@ -24,6 +25,7 @@ pub mod slot_map;
 pub mod subobjects;
 pub mod verdict;
 pub mod warnings;
+pub mod wire;
 
 /// The read-only section that holds every converted table.
 pub const TABLES_SECTION: &str = "relvt_vtables";

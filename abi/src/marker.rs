@@ -2,16 +2,15 @@
 //! standard read, so an object that is linked without the plugin still works.
 //!
 //! The name alone says what a marker reads. Object files hold these names, so they are part of
-//! [`crate::facts::FORMAT`].
+//! [`crate::wire`]'s formats.
 
 use crate::facts::{ClassName, Slot};
-use serde::{Deserialize, Serialize};
 
 pub const PREFIX: &str = "relvt.";
 pub const STAMP_PREFIX: &str = "relvt.unit.";
 pub const CAST_PREFIX: &str = "relvt.cast.";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Marker<Class = ClassName> {
     /// `(vptr)`: the function in a slot.
     Slot(Class, Slot),
@@ -34,6 +33,13 @@ impl Marker {
             Self::Top => format!("{PREFIX}top"),
             Self::Cast { from, to } => format!("{CAST_PREFIX}{}.{}", escape(from), escape(to)),
         }
+    }
+
+    /// Whether `symbol` starts as a marker of a class does, even if the rest of it is unreadable.
+    pub fn resembles(symbol: &str) -> bool {
+        symbol
+            .strip_prefix(PREFIX)
+            .is_some_and(|it| it.starts_with("slot.") || it.starts_with("cast."))
     }
 
     pub fn class_name(&self) -> Option<&ClassName> {
@@ -107,11 +113,11 @@ pub const THIN_TABLES: &str = "relvt.plan";
 
 /// In an ELF symbol, `@` would start a version.
 fn escape(class: &ClassName) -> String {
-    class.0.replace('@', "-")
+    class.as_str().replace('@', "-")
 }
 
 fn unescape(word: &str) -> ClassName {
-    ClassName(word.replace('-', "@"))
+    ClassName::from_stored(&word.replace('-', "@"))
 }
 
 /// The symbol that shows, in a bitcode file's symbol table, that all of its code was marked. It

@@ -2,13 +2,14 @@
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
     /// Classes that keep the standard layout.
     pub keep: Globs,
-    /// Headers that no outside code includes.
+    /// Headers and source files whose classes no other module uses.
     pub private: Globs,
     /// Link inputs that never use the program's classes.
     pub trust: Globs,
@@ -91,16 +92,31 @@ impl Globs {
 
     /// Matches the whole path, or what follows any `/` in it.
     pub fn match_path(&self, path: &str) -> bool {
-        self.match_tail(path, path, "/")
+        !self.is_empty() && path_tails(path).any(|it| self.set.is_match(it))
     }
 
     /// Matches the qualified name, or what follows any `::` before its template arguments.
     pub fn match_class(&self, name: &str) -> bool {
-        self.match_tail(name, name.split('<').next().unwrap_or(name), "::")
+        !self.is_empty() && class_tails(name).any(|it| self.set.is_match(it))
     }
 
-    fn match_tail(&self, text: &str, head: &str, separator: &str) -> bool {
-        let tails = head.match_indices(separator).map(|(at, _)| &text[at + separator.len()..]);
-        !self.is_empty() && std::iter::once(text).chain(tails).any(|tail| self.set.is_match(tail))
+    /// The globs that match none of `texts`.
+    pub fn unmatched<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Vec<&str> {
+        let matched: BTreeSet<usize> = texts.flat_map(|it| self.set.matches(it)).collect();
+        let all = self.patterns.iter().enumerate();
+        all.filter(|(at, _)| !matched.contains(at)).map(|(_, it)| it.as_str()).collect()
     }
+}
+
+pub fn path_tails(path: &str) -> impl Iterator<Item = &str> {
+    tails(path, path, "/")
+}
+
+pub fn class_tails(name: &str) -> impl Iterator<Item = &str> {
+    tails(name, name.split('<').next().unwrap_or(name), "::")
+}
+
+fn tails<'a>(text: &'a str, head: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> {
+    let tails = head.match_indices(separator).map(|(at, _)| &text[at + separator.len()..]);
+    std::iter::once(text).chain(tails)
 }

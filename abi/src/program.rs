@@ -12,15 +12,15 @@ use crate::facts::{Class, ClassName, Slot, Unit};
 use crate::marker::Marker;
 use index_vec::{IndexVec, define_index_type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
-define_index_type! { pub struct UnitId = u32; }
-define_index_type! { pub struct ClassId = u32; }
-define_index_type! { pub struct SymbolId = u32; }
-define_index_type! { pub struct TableId = u32; }
-define_index_type! { pub struct PartId = u32; }
+define_index_type! { pub struct UnitId = u32; IMPL_RAW_CONVERSIONS = true; }
+define_index_type! { pub struct ClassId = u32; IMPL_RAW_CONVERSIONS = true; }
+define_index_type! { pub struct SymbolId = u32; IMPL_RAW_CONVERSIONS = true; }
+define_index_type! { pub struct TableId = u32; IMPL_RAW_CONVERSIONS = true; }
+define_index_type! { pub struct PartId = u32; IMPL_RAW_CONVERSIONS = true; }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Program {
     pub pointer_size: u32,
     /// Whether a table's address points must stay their standard distances apart. Under ThinLTO,
@@ -32,17 +32,17 @@ pub struct Program {
     pub symbols: IndexVec<SymbolId, Symbol>,
     pub tables: IndexVec<TableId, Table>,
     pub parts: IndexVec<PartId, Part>,
+    /// The contents of each class's type_info that a record could stand for.
+    pub type_infos: BTreeMap<SymbolId, TypeInfo>,
     pub reads: Vec<Read>,
     pub doubts: Vec<Doubt>,
     /// The classes that this library, or one that it uses, describes by name.
-    #[serde(skip)]
     pub resilient: Vec<ClassId>,
     /// The classes whose vptr is a number.
-    #[serde(skip)]
     pub mapped: FxHashSet<ClassId>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct KnownClass {
     pub name: ClassName,
     /// One for each way in which the source files describe it. None if no marked file does.
@@ -51,7 +51,7 @@ pub struct KnownClass {
     pub reach: Vec<PartId>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Definition {
     pub facts: Class,
     /// Parallel to `facts.bases`.
@@ -59,9 +59,10 @@ pub struct Definition {
     pub units: Vec<UnitId>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Symbol {
     pub name: String,
+    pub kind: SymbolKind,
     pub linkage: Linkage,
     /// Whether references bind within the output, so that their distance is fixed.
     pub binds_locally: bool,
@@ -70,19 +71,75 @@ pub struct Symbol {
     pub refers_to: Vec<SymbolId>,
     /// For a function in a slot, in the form of [`crate::facts::Call::signature`].
     pub signature: Option<String>,
-    /// For data: the addresses in it, each of which costs a relocation.
-    pub pointers: u64,
-    pub data_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SymbolKind {
+    #[default]
+    Function,
+    /// Each of its `pointers` costs a relocation. Both are zero for a mere declaration.
+    Data { bytes: u64, pointers: u64 },
+}
+
+/// What the Itanium ABI puts into the type_info of a class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TypeInfo {
+    pub name: SymbolId,
+    pub bases: Bases,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Bases {
+    /// `__class_type_info`
+    None,
+    /// `__si_class_type_info`
+    Single(SymbolId),
+    /// `__vmi_class_type_info`: each base has a word with its offset and its flags.
+    Several { flags: i32, bases: Vec<(SymbolId, i32)> },
+}
+
+impl Bases {
+    pub fn iter(&self) -> impl Iterator<Item = SymbolId> {
+        let (single, several) = match self {
+            Self::None => (None, &[][..]),
+            Self::Single(base) => (Some(*base), &[][..]),
+            Self::Several { bases, .. } => (None, &bases[..]),
+        };
+        single.into_iter().chain(several.iter().map(|(base, _)| *base))
+    }
+
+    pub fn try_map(&self, new: impl Fn(SymbolId) -> Option<SymbolId>) -> Option<Self> {
+        Some(match self {
+            Self::None => Self::None,
+            Self::Single(base) => Self::Single(new(*base)?),
+            Self::Several { flags, bases } => {
+                let bases = bases.iter().map(|&(base, place)| Some((new(base)?, place)));
+                Self::Several { flags: *flags, bases: bases.collect::<Option<_>>()? }
+            }
+        })
+    }
 }
 
 impl Symbol {
+    pub fn is_function(&self) -> bool {
+        self.kind == SymbolKind::Function
+    }
+
+    pub fn bytes(&self) -> u64 {
+        if let SymbolKind::Data { bytes, .. } = self.kind { bytes } else { 0 }
+    }
+
+    pub fn pointers(&self) -> u64 {
+        if let SymbolKind::Data { pointers, .. } = self.kind { pointers } else { 0 }
+    }
+
     /// Whether it is the runtime's handler for a pure or deleted slot.
     pub fn is_trap(&self) -> bool {
         matches!(self.name.as_str(), "__cxa_pure_virtual" | "__cxa_deleted_virtual")
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Linkage {
     /// Defined here and seen nowhere else.
     #[default]
@@ -95,7 +152,7 @@ pub enum Linkage {
     Outside,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Table {
     pub symbol: SymbolId,
     /// The most derived class, or for a construction vtable the base under construction.
@@ -105,7 +162,7 @@ pub struct Table {
     pub parts: Vec<PartId>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Part {
     pub table: TableId,
     /// The classes that share this vptr.
@@ -132,7 +189,7 @@ impl Part {
 }
 
 /// A marker and its call sites.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Read {
     pub symbol: SymbolId,
     pub marker: Marker<ClassId>,
@@ -140,7 +197,7 @@ pub struct Read {
 }
 
 /// Something in the IR that rules a class out.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Doubt {
     /// `None` rules out every class.
     pub class: Option<ClassId>,
@@ -169,13 +226,48 @@ impl Program {
         })
     }
 
-    /// Returns the class, and the index of the new definition among its definitions.
-    pub fn define(&mut self, facts: Class) -> (ClassId, usize) {
+    /// Notes that `units` describe a class so.
+    pub fn define(&mut self, facts: &Class, units: impl IntoIterator<Item = UnitId>) -> ClassId {
         let class = self.add_class(&facts.name);
-        let bases = facts.bases.iter().map(|base| self.add_class(&base.name)).collect();
-        let definitions = &mut self.classes[class].definitions;
-        definitions.push(Definition { facts, bases, units: Vec::new() });
-        (class, definitions.len() - 1)
+        let known = self.classes[class].definitions.iter().position(|it| it.facts == *facts);
+        let at = known.unwrap_or_else(|| {
+            let bases = facts.bases.iter().map(|base| self.add_class(&base.name)).collect();
+            let definitions = &mut self.classes[class].definitions;
+            definitions.push(Definition { facts: facts.clone(), bases, units: Vec::new() });
+            definitions.len() - 1
+        });
+        self.classes[class].definitions[at].units.extend(units);
+        class
+    }
+
+    pub fn add_table(&mut self, symbol: SymbolId, class: ClassId, construction: bool) -> TableId {
+        self.tables.push(Table { symbol, class, construction, parts: Vec::new() })
+    }
+
+    /// `None` if the part names a table or a class that is not here.
+    pub fn try_add_part(&mut self, part: Part) -> Option<PartId> {
+        let known = part.classes.iter().all(|&it| it < self.classes.next_idx());
+        (known && part.table < self.tables.next_idx()).then(|| self.add_part(part))
+    }
+
+    /// Whether every id in it stands for something, as those from a damaged file may not.
+    pub fn is_consistent(&self) -> bool {
+        let symbols = itertools::chain!(
+            self.symbols.iter().flat_map(|it| it.refers_to.iter().copied()),
+            self.tables.iter().map(|it| it.symbol),
+            self.parts.iter().flat_map(|it| it.slots.iter().flatten().copied().chain(it.type_info)),
+            self.type_infos.iter().flat_map(|(&id, it)| it.bases.iter().chain([id, it.name])),
+            self.reads.iter().map(|it| it.symbol),
+            self.doubts.iter().map(|it| it.symbol),
+        );
+        let mut classes = Vec::from_iter(self.tables.iter().map(|it| it.class));
+        classes.extend(self.doubts.iter().filter_map(|it| it.class));
+        self.reads.iter().for_each(|it| _ = it.marker.map(|&class| classes.push(class)));
+        let units = self.classes.iter().flat_map(|it| &it.definitions).flat_map(|it| &it.units);
+        matches!(self.pointer_size, 4 | 8)
+            && symbols.max() < Some(self.symbols.next_idx())
+            && classes.into_iter().max() < Some(self.classes.next_idx())
+            && units.max() < Some(&self.units.next_idx())
     }
 
     pub fn add_part(&mut self, part: Part) -> PartId {

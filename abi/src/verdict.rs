@@ -18,6 +18,7 @@ pub enum Reason {
     NamedOutside,
     MemberPointerEscapes,
     RawAccess,
+    UnknownRead,
     MissingFacts,
     NotUnderstood,
     TooLarge,
@@ -25,7 +26,9 @@ pub enum Reason {
     ThinLto,
     ForeignCode,
     DefaultVisibility,
+    InInterface,
     SharedHeader,
+    SharedSource,
     Limit,
 }
 
@@ -45,6 +48,7 @@ impl Reason {
             Self::NamedOutside => "is named by outside code",
             Self::MemberPointerEscapes => "has member pointers that outside code can call",
             Self::RawAccess => "is cast in a way that exposes its vptr",
+            Self::UnknownRead => "may be the class of a vptr that is used in an unknown way",
             Self::MissingFacts => "was not described by any source file that relvt compiled",
             Self::NotUnderstood => "has a use that relvt does not understand",
             Self::TooLarge => "has a base more than 2 GiB into the object",
@@ -53,6 +57,8 @@ impl Reason {
             Self::ForeignCode => "can be reached by C++ built without relvt",
             Self::DefaultVisibility => "has default visibility in an open link",
             Self::SharedHeader => "is defined in a header in an open link",
+            Self::SharedSource => "is defined in a source file that another module may hold too",
+            Self::InInterface => "is passed by a function or a variable that other modules use",
             Self::Limit => "is past --relvt-limit",
         }
     }
@@ -72,7 +78,7 @@ impl Witness {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Cause {
     pub reason: Reason,
     pub class: crate::program::ClassId,

@@ -95,7 +95,7 @@ fn shared_headers(program: &Program, proof: &Proof) -> Option<String> {
     let held = held_back_by(proof, Reason::SharedHeader);
     let classes = classes_keep(&held)?;
     let tables = held.iter().flat_map(|it| &it.tables);
-    let gain: u64 = tables.map(|&it| program.symbols[program.tables[it].symbol].pointers).sum();
+    let gain: u64 = tables.map(|&it| program.symbols[program.tables[it].symbol].pointers()).sum();
     Some(format!(
         "{classes}: {}, so other code may include headers such as {}\n\
          >>> pass --relvt-private=GLOB for the headers that no other code includes, to save up to \

@@ -5,6 +5,9 @@ use itertools::Itertools;
 use relvt_abi::report::{Cost, Hierarchy, Report, advise};
 use std::cmp::Reverse;
 
+const TEST_THE_PROMISE: &str = "--relvt-private is a promise that no other module uses the classes of \
+those files.\nTo test it, link with --relvt-audit too, and run your tests.";
+
 const LISTED: usize = 20;
 const ADVISED: usize = 5;
 const NAME_WIDTH: usize = 48;
@@ -29,6 +32,7 @@ pub fn render(report: &Report, all: bool) -> String {
     });
     let advice: String = advice.collect();
     sections.extend((!advice.is_empty()).then(|| format!("To gain more:\n{advice}")));
+    sections.extend(advice.contains(" private").then(|| format!("{TEST_THE_PROMISE}\n")));
     sections.join("\n")
 }
 

@@ -63,7 +63,10 @@ fn explain(report: &Report, hierarchy: &Hierarchy, class: usize) -> Vec<String> 
         lines.push(format!("  {} {}", name(cause.class), cause.reason.describe()));
         lines.extend(cause.witness.file.iter().map(|file| format!("    file:   {file}")));
         lines.extend(cause.witness.symbol.iter().map(|symbol| format!("    symbol: {symbol}")));
-        if matches!(cause.reason, Reason::SharedHeader | Reason::DefaultVisibility) {
+        if matches!(
+            cause.reason,
+            Reason::SharedHeader | Reason::SharedSource | Reason::DefaultVisibility
+        ) {
             lines.extend(report.open.iter().map(|why| format!("    open:   {why}")));
         }
     }

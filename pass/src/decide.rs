@@ -9,7 +9,7 @@ use relvt_abi::mapped::{self, Numbering};
 use relvt_abi::options::Options;
 use relvt_abi::plan::{Plan, plan};
 use relvt_abi::program::{Doubt, Program};
-use relvt_abi::prove::{Proof, prove};
+use relvt_abi::prove::{Proof, idle_globs, prove};
 use relvt_abi::report::{self, Outcome};
 use relvt_abi::resilient::client::{self, Bindings};
 use relvt_abi::resilient::library::{self, Exports};
@@ -87,6 +87,7 @@ fn tell(program: &Program, evidence: &Evidence, proof: &Proof, options: &Options
     if options.strict && !proof.faults.is_empty() {
         llvm::exit(1);
     }
+    idle_globs(program, evidence, options, &demangle).iter().for_each(|it| warn(it));
     for warning in warnings::warnings(program, evidence, proof) {
         if warning == warnings::THIN_LTO { tell_of_thin_lto() } else { warn(&warning) }
     }

@@ -10,7 +10,7 @@ pub mod schema;
 
 use crate::Demangle;
 use crate::evidence::{Evidence, Output};
-use crate::facts::{ClassName, Visibility, display_type};
+use crate::facts::{ClassName, Visibility};
 use crate::marker::Marker;
 use crate::options::Options;
 use crate::plan::{Lowering, Plan};
@@ -45,7 +45,7 @@ pub struct Column {
 
 /// The tables that `ld.relvt` asks lld for, so that it takes them from archives.
 pub fn table_symbols(schema: &Schema) -> impl Iterator<Item = String> {
-    schema.keyed.iter().map(|it| format!("_ZTV{it}"))
+    schema.keyed.iter().map(|it| ClassName::from_stored(it).symbol("_ZTV"))
 }
 
 /// Runs before the proof.
@@ -70,7 +70,7 @@ pub fn choose(
     }
 
     // Another program may have a class that joins this one's to a mapped hierarchy.
-    let listed = schema.keys().iter().map(|it| ClassName(schema::class_of(it).to_owned()));
+    let listed = schema.keys().iter().map(|it| ClassName::from_stored(schema::class_of(it)));
     program.mapped.extend(listed.filter_map(|it| program.find_class(&it)).collect_vec());
 
     // lld takes a symbol that it was asked for to be in use outside.
@@ -139,10 +139,7 @@ fn keyed_parts(program: &Program) -> Vec<(String, PartId)> {
         .filter(|it| program.mapped.contains(&program.tables[it.1.table].class));
     let keyed = parts.map(|(id, part)| {
         (
-            schema::key(
-                program.classes[program.tables[part.table].class].name.mangled(),
-                -part.top,
-            ),
+            schema::key(program.classes[program.tables[part.table].class].name.as_str(), -part.top),
             id,
         )
     });
@@ -161,7 +158,7 @@ pub fn wanted(program: &Program, demangle: Demangle) -> Vec<Wanted> {
         let name = &program.classes[class].name;
         let place = if offset == 0 { String::new() } else { format!(", at offset {offset}") };
         Wanted {
-            key: schema::key(name.mangled(), offset),
+            key: schema::key(name.as_str(), offset),
             has_key_function: offset == 0
                 && program.definition(class).is_some_and(|it| it.facts.has_key_function),
             comment: name.display(demangle) + &place,
@@ -178,8 +175,10 @@ pub fn number(
     demangle: Demangle,
     rewrites: &mut Rewrites,
 ) -> Numbering {
-    let absent =
-        schema.keys().iter().map(|it| Entry::Absent(display_type(schema::class_of(it), demangle)));
+    let absent = schema
+        .keys()
+        .iter()
+        .map(|it| Entry::Absent(ClassName::from_stored(schema::class_of(it)).display(demangle)));
     let mut entries = absent.collect_vec();
     for (key, id) in keyed_parts(program) {
         let number = schema.number(&key).expect("the schema was extended");

@@ -68,7 +68,7 @@ fn calls_during_construction(
     if traps.is_empty() {
         return false;
     }
-    let is_code = |it: &SymbolId| program.symbols[*it].data_bytes == 0;
+    let is_code = |it: &SymbolId| program.symbols[*it].is_function();
     let mut callers = FxHashSet::default();
     let mut frontier = vec![marker];
     for _ in 0..=CONSTRUCTION_DEPTH {

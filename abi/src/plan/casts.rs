@@ -14,7 +14,6 @@ use crate::subobjects::Subobjects;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
 /// What a column holds for a cast that fails.
@@ -24,7 +23,7 @@ pub const NO_ANSWER: i32 = i32::MIN;
 /// a search of the ranges is used instead, so that size stays linear in the program.
 const PARTS_PER_RANGE: usize = 128;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cast {
     /// The same for every object; `None` is null.
     Always(Option<Answer>),
@@ -34,14 +33,14 @@ pub enum Cast {
     Column(WordIndex),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Run<Point> {
     pub first: Point,
     pub last: Point,
     pub answer: Answer,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Add(i32),
     /// Add `top`, then the virtual-base offset that the vtable there has at `offset_at`, then

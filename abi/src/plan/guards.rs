@@ -5,12 +5,11 @@ use super::layout::{Place, Places};
 use crate::marker::Marker;
 use crate::program::{ClassId, Program, SymbolId};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 const MOST_TARGETS: usize = 3;
 const MOST_COMPARISONS: usize = 3;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Guard {
     /// A target, and every address point that leads to it.
     pub tests: Vec<(SymbolId, Vec<Place>)>,

@@ -15,14 +15,13 @@
 //! standard offset-to-top. So with debug information each table has both, and shares with no other.
 
 use super::Live;
-use super::live::TypeInfo;
+
 use super::pack::{Entry, Slots, split};
 use crate::facts::UseKind;
 use crate::options::Layout;
 use crate::program::{ClassId, PartId, Program, SymbolId, TableId};
 use index_vec::{IndexVec, define_index_type, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 use std::ops::{Range, RangeInclusive};
 
 define_index_type! { pub struct BlockId = u32; }
@@ -32,7 +31,7 @@ define_index_type! { pub struct BlockId = u32; }
 const DEBUG_HOLE: Word = Word::Value(-1);
 const DEBUG_END: Word = Word::Value(-2);
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Block {
     pub words: Vec<Word>,
     /// Whether it holds pointer-sized offsets, and so needs their alignment.
@@ -42,7 +41,7 @@ pub struct Block {
 }
 
 /// `point` is the byte offset in the block of the address point that a distance is counted from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
     Value(i32),
     /// The answer of a cast.
@@ -51,18 +50,14 @@ pub enum Word {
         target: SymbolId,
         point: u32,
     },
+    /// Leads to the record instead, for one that is [`Live::made`].
     TypeInfo {
         symbol: SymbolId,
         point: u32,
     },
-    /// Leads to the record from which the shim makes the type_info with this name.
-    TypeInfoRecord {
-        name: SymbolId,
-        point: u32,
-    },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     pub block: BlockId,
     pub offset: u32,
@@ -188,10 +183,8 @@ impl Writer<'_> {
         if needs.top {
             words[at - 2] = Word::Value(i32::try_from(part.top).expect("the proof bounds offsets"));
         }
-        match needs.type_info {
-            Some(TypeInfo::Standard(symbol)) => words[at - 1] = Word::TypeInfo { symbol, point },
-            Some(TypeInfo::Made { name }) => words[at - 1] = Word::TypeInfoRecord { name, point },
-            None => {}
+        if let Some(symbol) = needs.type_info {
+            words[at - 1] = Word::TypeInfo { symbol, point };
         }
 
         let hole = if self.debug { DEBUG_HOLE } else { zero };

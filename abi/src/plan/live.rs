@@ -3,38 +3,32 @@
 //! A function in a slot is live only if its table is live and so is a call of that slot. A function
 //! that comes alive can construct more classes and make more calls, so this runs to a fixed point.
 
+use super::type_infos::{is_makeable, with_bases};
 use crate::facts::{Slot, UseKind};
 use crate::marker::Marker;
 use crate::options::Layout;
-use crate::program::{ClassId, Linkage, PartId, Program, SymbolId, TableId};
+use crate::program::{ClassId, PartId, Program, SymbolId, TableId};
 use crate::prove::Proof;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Live {
     pub symbols: IndexVec<SymbolId, bool>,
     /// What is read of each converted part that some vptr can point at.
     pub parts: IndexVec<PartId, Option<Needs>>,
+    /// The type_info objects that are made on first use. Their symbols are not live.
+    pub made: BTreeSet<SymbolId>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Needs {
     pub top: bool,
-    pub type_info: Option<TypeInfo>,
+    pub type_info: Option<SymbolId>,
     /// The slots that a member pointer can reach.
     pub member_slots: Vec<Slot>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum TypeInfo {
-    Standard(SymbolId),
-    /// Made on first use from this name.
-    Made {
-        name: SymbolId,
-    },
 }
 
 impl Live {
@@ -91,6 +85,7 @@ impl<'a> Search<'a> {
             live: Live {
                 symbols: index_vec![false; program.symbols.len()],
                 parts: index_vec![None; program.parts.len()],
+                made: BTreeSet::new(),
             },
             pending: Vec::new(),
             tables: tables.map(|(id, table)| (table.symbol, id)).collect(),
@@ -165,43 +160,22 @@ impl<'a> Search<'a> {
         };
         let top = classes_with(UseKind::Top, Marker::Top);
         let type_id = classes_with(UseKind::TypeId, Marker::TypeInfo);
-        // A made type_info lists no bases, which shows only to code that looks inside it.
-        let is_type_info = |class: ClassId| program.classes[class].name.0 == "St9type_info";
-        let inspected = program.uses().any(|it| *it.1 == UseKind::TypeInfoInternals)
-            || is_live(&|marker| marker.class().is_some_and(is_type_info))
-            || type_id.iter().copied().any(is_type_info);
-
-        for (id, part) in program.parts.iter_enumerated() {
-            if self.live.parts[id].is_none() {
-                continue;
-            }
+        for (part, needs) in program.parts.iter().zip(&mut self.live.parts) {
+            let Some(needs) = needs else { continue };
             let among =
                 |set: &FxHashSet<ClassId>| plain || part.classes.iter().any(|it| set.contains(it));
-            let type_info = part.type_info.filter(|_| among(&type_id)).map(|symbol| {
-                let name = self.name_of(symbol).filter(|_| !plain && !inspected);
-                match name.filter(|_| !self.live.symbols[symbol]) {
-                    Some(name) => TypeInfo::Made { name },
-                    None => TypeInfo::Standard(symbol),
-                }
-            });
-            if let Some(needs) = &mut self.live.parts[id] {
-                (needs.top, needs.type_info) = (among(&top), type_info);
-            }
+            (needs.top, needs.type_info) =
+                (among(&top), part.type_info.filter(|_| among(&type_id)));
         }
-        let needed = self.live.parts.iter().flatten().filter_map(|needs| needs.type_info);
-        let needed = needed.collect_vec();
-        for type_info in needed {
-            let (TypeInfo::Standard(symbol) | TypeInfo::Made { name: symbol }) = type_info;
-            self.mark(symbol);
-        }
-    }
 
-    /// The name string of a type_info, if the type_info can be made from it alone.
-    fn name_of(&self, type_info: SymbolId) -> Option<SymbolId> {
-        let symbols = &self.program.symbols;
-        let names = symbols[type_info].refers_to.iter().copied();
-        let name = names.filter(|&it| symbols[it].name.starts_with("_ZTS")).exactly_one().ok()?;
-        let local = |it: SymbolId| symbols[it].linkage == Linkage::Local;
-        (local(type_info) && local(name)).then_some(name)
+        // A standard type_info points to its bases, so those must be standard too.
+        let wanted = self.live.parts.iter().flatten().filter_map(|it| it.type_info).collect_vec();
+        let can_make = |it| !plain && is_makeable(program, it);
+        let reached = with_bases(program, &wanted, can_make);
+        reached.iter().filter(|&&it| !can_make(it)).for_each(|&it| self.mark(it));
+        self.run();
+        self.live.made = reached.into_iter().filter(|&it| !self.live.symbols[it]).collect();
+        let names = self.live.made.iter().map(|it| program.type_infos[it].name);
+        names.collect_vec().into_iter().for_each(|it| self.mark(it));
     }
 }

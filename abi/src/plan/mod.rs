@@ -8,6 +8,7 @@ mod guards;
 mod layout;
 mod live;
 mod pack;
+mod type_infos;
 
 pub use casts::{Answer, Cast, NO_ANSWER, Run};
 pub use guards::Guard;
@@ -21,9 +22,8 @@ use crate::program::{PartId, Program, SymbolId, TableId};
 use crate::prove::Proof;
 use index_vec::IndexVec;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Plan {
     pub blocks: IndexVec<BlockId, Block>,
     /// The new address point of each part that is converted and live.
@@ -53,13 +53,12 @@ impl Plan {
 
     /// Whether some type_info is made on first use.
     pub fn has_records(&self) -> bool {
-        let mut words = self.blocks.iter().flat_map(|block| &block.words);
-        words.any(|word| matches!(word, Word::TypeInfoRecord { .. }))
+        !self.live.made.is_empty()
     }
 }
 
 /// The position of a word in a converted table, counted from the address point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WordIndex(pub u32);
 
 impl WordIndex {
@@ -68,7 +67,7 @@ impl WordIndex {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lowering {
     /// The marker's own body.
     Standard,

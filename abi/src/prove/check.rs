@@ -38,8 +38,15 @@ pub(super) fn check(
         }
     }
     let checker = Checker { program, pool, demangle };
-    let classes = program.classes.indices().filter(|&class| in_play[class]);
-    let mut faults = classes.filter_map(|class| checker.compare_definitions(class)).collect_vec();
+    // A cast depends on the bases that have no vptr, too.
+    let mut faults = Vec::new();
+    for class in program.classes.indices().filter(|&class| in_play[class]) {
+        let plain_bases =
+            |it| program.bases(it).filter(|&base| !program.is_dynamic(base)).collect();
+        let all = super::closure(class, plain_bases).into_iter();
+        let fault = all.filter_map(|it| checker.compare_definitions(it)).next();
+        faults.extend(fault.map(|fault| Fault { class, ..fault }));
+    }
     let known: FxHashSet<ClassId> = faults.iter().map(|fault| fault.class).collect();
     faults.extend(checker.pool.iter().filter_map(|(&(class, ..), callers)| {
         let unexplained = |&&part: &&PartId| {
@@ -61,10 +68,13 @@ impl Checker<'_> {
     fn compare_definitions(&self, class: ClassId) -> Option<Fault> {
         let definitions = self.program.classes[class].definitions.iter();
         let mut definitions = definitions.filter(|it| {
-            it.facts.dynamic && !it.facts.runtime && it.facts.visibility != Visibility::Internal
+            let is_complete = it.facts.dynamic || it.facts.size > 0 || !it.bases.is_empty();
+            is_complete && !it.facts.runtime && it.facts.visibility != Visibility::Internal
         });
         let first = definitions.next()?;
-        let same = |a: &Class, b: &Class| a.bases == b.bases && slots(a) == slots(b);
+        let same = |a: &Class, b: &Class| {
+            a.dynamic == b.dynamic && a.bases == b.bases && slots(a) == slots(b)
+        };
         let second = definitions.find(|it| !same(&first.facts, &it.facts))?;
 
         let pairs = slots(&first.facts).into_iter().zip_longest(slots(&second.facts));

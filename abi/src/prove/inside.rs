@@ -32,9 +32,13 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
             causes.add(id, Reason::KeepList, None, None);
         }
     }
-    for (class, kind, unit) in program.uses() {
-        if *kind == UseKind::RawAccess {
-            causes.add(class, Reason::RawAccess, Some(&unit.source), None);
+    for (class, kind, _) in program.uses() {
+        match kind {
+            UseKind::RawAccess { place } => causes.add(class, Reason::RawAccess, Some(place), None),
+            UseKind::UnknownRead { place } => {
+                causes.add(class, Reason::UnknownRead, Some(place), None)
+            }
+            _ => {}
         }
     }
     for &class in &program.resilient {

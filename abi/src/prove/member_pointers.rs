@@ -3,7 +3,7 @@
 //! `&Button::press` can be cast to a member of a base with no vptr, or of any class at all. Code
 //! that knows only that class can then call it, and reads Button's vtable in the standard way.
 
-use super::Causes;
+use super::{Causes, closure};
 use crate::facts::UseKind;
 use crate::program::{ClassId, Program};
 use crate::verdict::{Reason, Witness};
@@ -19,7 +19,7 @@ pub(super) fn find(
     let plain_bases = |class| program.bases(class).filter(|&base| !program.is_dynamic(base));
     if !named_members.is_empty() {
         for class in program.classes.indices().filter(|&it| program.is_dynamic(it)) {
-            let bases = closure([class], |it| plain_bases(it).collect());
+            let bases = closure(class, |it| plain_bases(it).collect());
             let named = bases[1..].iter().find_map(|base| named_members.get(base));
             escapes.extend(named.map(|witness| (class, witness.clone())));
         }
@@ -49,7 +49,7 @@ pub(super) fn find(
             }
         }
         for class in taken.into_iter().unique() {
-            let reached = closure([class], |it| becomes.get(&it).cloned().unwrap_or_default());
+            let reached = closure(class, |it| becomes.get(&it).cloned().unwrap_or_default());
             escapes.extend(reached.iter().find_map(exposure).map(|witness| (class, witness)));
         }
     }
@@ -58,16 +58,4 @@ pub(super) fn find(
         let (file, symbol) = (witness.file.as_deref(), witness.symbol.as_deref());
         causes.add(class, Reason::MemberPointerEscapes, file, symbol);
     }
-}
-
-/// `start`, then all that `next` leads to from it.
-fn closure(start: [ClassId; 1], next: impl Fn(ClassId) -> Vec<ClassId>) -> Vec<ClassId> {
-    let mut seen = FxHashSet::from_iter(start);
-    let mut found = start.to_vec();
-    let mut at = 0;
-    while let Some(&class) = found.get(at) {
-        found.extend(next(class).into_iter().filter(|&it| seen.insert(it)));
-        at += 1;
-    }
-    found
 }

@@ -4,12 +4,14 @@
 //! a dynamic base must agree on the layout. One cause against any of them keeps all standard.
 
 mod check;
+mod idle;
 mod inside;
 mod member_pointers;
 mod names;
 mod outside;
 
 pub use check::Fault;
+pub use idle::idle_globs;
 pub use outside::Surroundings;
 
 use crate::Demangle;
@@ -20,7 +22,7 @@ use crate::verdict::{Cause, Reason, Witness};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Proof {
     /// Those that are mapped or have a vtable in the LTO unit, in the order that `--relvt-limit`
@@ -101,6 +103,18 @@ pub fn prove(
         }
     }
     Proof { hierarchies, faults, surroundings, converted }
+}
+
+/// `start`, then all that `next` leads to from it.
+fn closure(start: ClassId, next: impl Fn(ClassId) -> Vec<ClassId>) -> Vec<ClassId> {
+    let mut seen = FxHashSet::from_iter([start]);
+    let mut found = vec![start];
+    let mut at = 0;
+    while let Some(&class) = found.get(at) {
+        found.extend(next(class).into_iter().filter(|&it| seen.insert(it)));
+        at += 1;
+    }
+    found
 }
 
 /// The classes that may have objects: those that this link constructs or calls, those that outside

@@ -2,16 +2,17 @@
 //!
 //! Some are evidence: a symbol that names the class. But outside code can also call a class without
 //! naming it, given only its header and a pointer, so the mere presence of such code is suspicion.
-//! `--relvt-private` and `--relvt-trust` lift suspicion and never evidence.
+//! `--relvt-private` and `--relvt-trust` lift suspicion. Evidence still counts, but it is not
+//! complete, so it cannot be relied on to catch a false promise.
 
 use super::Causes;
 use super::names::NameIndex;
-use crate::evidence::{Evidence, Input, InputKind, Output};
-use crate::facts::Visibility;
+use crate::evidence::{Evidence, Input, InputKind, Language, Output};
+use crate::facts::{UseKind, Visibility};
 use crate::options::Options;
 use crate::program::{ClassId, Linkage, Program};
 use crate::verdict::{Reason, Witness};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What holds for the link as a whole.
 #[derive(Default)]
@@ -73,9 +74,13 @@ impl Surroundings {
 }
 
 fn is_trusted(input: &Input, options: &Options) -> bool {
+    input_names(input).any(|name| options.trust.match_path(&name))
+}
+
+/// Each name by which `--relvt-trust` can mean an input.
+pub(super) fn input_names(input: &Input) -> impl Iterator<Item = String> {
     let member = input.member.iter().flat_map(|it| [format!("{}({it})", input.path), it.clone()]);
-    let mut names = [input.name.clone(), input.path.clone()].into_iter().chain(member);
-    names.any(|name| options.trust.match_path(&name))
+    [input.name.clone(), input.path.clone()].into_iter().chain(member)
 }
 
 /// Returns the classes whose member pointers outside code names.
@@ -87,6 +92,7 @@ pub(super) fn find(
     causes: &mut Causes,
 ) -> FxHashMap<ClassId, Witness> {
     suspect(program, options, surroundings, causes);
+    find_crossings(program, evidence, options, surroundings, causes);
     find_outside_virtuals(program, evidence, surroundings, causes);
 
     let index = NameIndex::new(program);
@@ -122,10 +128,12 @@ pub(super) fn find(
 fn suspect(program: &Program, options: &Options, link: &Surroundings, causes: &mut Causes) {
     for (id, class) in program.classes.iter_enumerated() {
         for facts in class.definitions.iter().map(|it| &it.facts) {
-            if facts.visibility == Visibility::Internal || (facts.runtime && facts.dynamic) {
+            if facts.runtime && facts.dynamic {
                 continue;
             }
-            if let Some((reason, file)) = link.foreign.first() {
+            // Within one module, only its own source file can have an internal class.
+            let foreign = link.foreign.first().filter(|_| facts.visibility != Visibility::Internal);
+            if let Some((reason, file)) = foreign {
                 causes.add(id, *reason, Some(file), None);
             }
             if link.open.is_none() {
@@ -134,9 +142,47 @@ fn suspect(program: &Program, options: &Options, link: &Surroundings, causes: &m
             if facts.visibility == Visibility::Default {
                 causes.add(id, Reason::DefaultVisibility, Some(&facts.file), None);
             }
-            if facts.in_header && !options.private.match_path(&facts.file) {
-                causes.add(id, Reason::SharedHeader, Some(&facts.file), None);
+            // Another module can link the same object, or have the same text in a file of its own.
+            if !options.private.match_path(&facts.file) {
+                let reason =
+                    if facts.in_header { Reason::SharedHeader } else { Reason::SharedSource };
+                causes.add(id, reason, Some(&facts.file), None);
             }
+        }
+    }
+}
+
+/// Where the program is seen to hand an object out, a guess that nobody uses it is not good enough.
+fn find_crossings(
+    program: &Program,
+    evidence: &Evidence,
+    options: &Options,
+    link: &Surroundings,
+    causes: &mut Causes,
+) {
+    let mut users: FxHashMap<&str, &Input> = FxHashMap::default();
+    for input in evidence.inputs.iter().filter(|it| !is_trusted(it, options)) {
+        let doubtful = input.language == Language::NamedC
+            || (input.kind == InputKind::SharedLibrary && input.may_be_cxx());
+        users.extend(input.symbols.iter().filter(|_| doubtful).map(|it| (&*it.name, input)));
+    }
+    let exported = program.symbols.iter().filter(|it| it.linkage == Linkage::Exported);
+    let exported: FxHashSet<&str> =
+        exported.filter(|_| link.open.is_some()).map(|it| &*it.name).collect();
+
+    for (class, kind, _) in program.uses() {
+        let (UseKind::Crosses { symbol }, Some(definition)) = (kind, program.definition(class))
+        else {
+            continue;
+        };
+        let (facts, user) = (&definition.facts, users.get(&**symbol));
+        if let Some(input) = user.filter(|it| it.language == Language::NamedC && facts.in_header) {
+            causes.add(class, Reason::ForeignCode, Some(&input.name), Some(symbol));
+        }
+        let leaves = exported.contains(&**symbol)
+            || user.is_some_and(|it| it.kind == InputKind::SharedLibrary);
+        if leaves && !options.private.match_path(&facts.file) {
+            causes.add(class, Reason::InInterface, Some(&facts.file), Some(symbol));
         }
     }
 }

@@ -47,8 +47,8 @@ fn step(report: &Report, hierarchy: &Hierarchy, cause: &Cause) -> Option<String>
         | Reason::NamedOutside
         | Reason::MissingFacts
         | Reason::MemberPointerEscapes => return rebuilt.then(String::new),
-        Reason::SharedHeader => {
-            format!("declare {}/* private", file?.rsplit_once('/').map_or(".", |it| it.0))
+        Reason::SharedHeader | Reason::SharedSource => {
+            format!("declare {} private", private_glob(report, cause.reason, file?)?)
         }
         Reason::DefaultVisibility => "compile with -fvisibility=hidden".to_owned(),
         Reason::KeepList => format!("take {class} off the keep list"),
@@ -57,13 +57,43 @@ fn step(report: &Report, hierarchy: &Hierarchy, cause: &Cause) -> Option<String>
         Reason::Unreadable => format!("replace or trust {}", file?),
         Reason::RawAccess => format!("remove the casts of {class} in {}", file?),
         Reason::Limit => "raise --relvt-limit".to_owned(),
-        Reason::Resilient
+        Reason::InInterface
+        | Reason::UnknownRead
+        | Reason::Resilient
         | Reason::Runtime
         | Reason::LtoPublic
         | Reason::NotUnderstood
         | Reason::TooLarge => {
             return None;
         }
+    })
+}
+
+/// A glob for `--relvt-private` that covers `file`, and no class that other modules are seen to use.
+///
+/// A class that such a class hands out is public too, though nothing shows it. So no header is
+/// proposed that lies in or under a directory with a public one.
+fn private_glob(report: &Report, reason: Reason, file: &str) -> Option<String> {
+    let directory = |file: &str| file.rsplit_once('/').map_or("", |it| it.0).to_owned() + "/";
+    let is_public = |it: &Cause| {
+        matches!(it.reason, Reason::InInterface | Reason::Exported | Reason::NamedOutside)
+    };
+    let public = report.hierarchies.iter().flat_map(|hierarchy| {
+        let causes = hierarchy.causes.iter().filter(|it| is_public(it));
+        causes.filter_map(|it| hierarchy.classes[it.class].file.as_deref())
+    });
+    let (own, public) = (directory(file), public.collect_vec());
+    let escaped = globset::escape(own.trim_start_matches('/'));
+    let escaped = if file.starts_with('/') { format!("/{escaped}") } else { escaped };
+    let is_near = |it: &&str| own.starts_with(&directory(it)) || it.starts_with(&own);
+    if !public.iter().any(is_near) {
+        return Some(format!("{escaped}*"));
+    }
+    let extension = file.rsplit_once('.').filter(|_| reason == Reason::SharedSource)?.1;
+    let covers = |it: &&str| it.starts_with(&own) && it.ends_with(&format!(".{extension}"));
+    Some(match public.iter().any(covers) {
+        false => format!("{escaped}*.{extension}"),
+        true => globset::escape(Some(file).filter(|it| !public.contains(it))?),
     })
 }
 

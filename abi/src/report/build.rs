@@ -70,7 +70,8 @@ fn describe(program: &Program, proved: &prove::Hierarchy, demangle: Demangle) ->
     });
     let classes = classes.collect_vec();
     let distinct = proved.causes.iter().unique_by(|cause| {
-        (cause.reason, cause.witness.file.as_ref().filter(|_| cause.reason == Reason::SharedHeader))
+        let by_file = matches!(cause.reason, Reason::SharedHeader | Reason::SharedSource);
+        (cause.reason, cause.witness.file.as_ref().filter(|_| by_file))
     });
     let causes = distinct.map(|cause| Cause {
         reason: cause.reason,

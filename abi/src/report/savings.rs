@@ -54,7 +54,7 @@ impl<'a> Ledger<'a> {
         });
         let casts = program.reads.iter().filter(|read| matches!(read.marker, Marker::Cast { .. }));
         let casts: FxHashSet<SymbolId> = casts.map(|read| read.symbol).collect();
-        let code = program.symbols.iter_enumerated().filter(|(_, it)| it.data_bytes == 0);
+        let code = program.symbols.iter_enumerated().filter(|(_, it)| it.is_function());
         let (casts, code): (Vec<_>, Vec<_>) = code.partition(|(id, _)| casts.contains(id));
         let operands = |of: Vec<(_, &'a crate::program::Symbol)>| {
             of.into_iter().flat_map(|(_, it)| it.refers_to.iter().copied()).collect()
@@ -87,7 +87,7 @@ impl<'a> Ledger<'a> {
             }
             for vtt in self.claim_vtts(symbol) {
                 if self.outcome.relative_vtts.contains(&vtt) {
-                    let entries = self.program.symbols[vtt].pointers;
+                    let entries = self.program.symbols[vtt].pointers();
                     self.techniques.vtts += self.whole(vtt) + bytes(-4 * signed(entries));
                 } else if !self.plan.live.symbols[vtt] {
                     self.techniques.dead_slots += self.whole(vtt);
@@ -111,7 +111,7 @@ impl<'a> Ledger<'a> {
             let all = [symbol].into_iter().chain(self.claim_vtts(symbol)).chain(type_infos);
             for symbol in all.filter(|it| self.outcome.survivors.contains(it)).collect_vec() {
                 self.counted[symbol] = true;
-                let pointers = signed(self.program.symbols[symbol].pointers);
+                let pointers = signed(self.program.symbols[symbol].pointers());
                 gain += self.cost(pointers, pointers * (self.pointer_size() - 4));
             }
         }
@@ -123,7 +123,7 @@ impl<'a> Ledger<'a> {
         let symbols = self.program.symbols.iter_enumerated();
         let dead =
             symbols.filter(|(id, it)| it.linkage == Linkage::Local && !self.plan.live.symbols[*id]);
-        let (code, data): (Vec<_>, Vec<_>) = dead.partition(|(_, it)| it.data_bytes == 0);
+        let (code, data): (Vec<_>, Vec<_>) = dead.partition(|(_, it)| it.is_function());
         let data = data.into_iter().filter(|(id, _)| !self.counted[*id]);
         let dropped = data.map(|(id, _)| self.whole(id)).sum();
         self.techniques.dead_slots += dropped;
@@ -147,10 +147,9 @@ impl<'a> Ledger<'a> {
         let parts = self.program.tables[table].parts.iter().map(|&part| &self.program.parts[part]);
         let slots =
             signed(parts.clone().map(|part| part.slots.iter().flatten().count()).sum::<usize>());
-        let type_infos = signed(standard.pointers) - slots;
+        let type_infos = signed(standard.pointers()) - slots;
         let kept = count(|it| matches!(it, Word::Function { .. })).min(slots);
-        let type_infos_kept =
-            count(|it| matches!(it, Word::TypeInfo { .. } | Word::TypeInfoRecord { .. }));
+        let type_infos_kept = count(|it| matches!(it, Word::TypeInfo { .. }));
         let answers = count(|it| matches!(it, Word::Answer(_)));
 
         let pointer = self.pointer_size();
@@ -158,7 +157,7 @@ impl<'a> Ledger<'a> {
         let dead = self.cost(slots - kept, (slots - kept) * pointer);
         let rtti = self.cost(type_infos, type_infos * pointer - type_infos_kept * 4);
         let shared = !self.paid.insert((block, words.as_ptr()));
-        let rest = signed(standard.data_bytes) - (slots + type_infos) * pointer;
+        let rest = signed(standard.bytes()) - (slots + type_infos) * pointer;
         let size = if shared { 0 } else { signed(words.len()) * 4 };
         self.techniques.relative_slots += relative;
         self.techniques.dead_slots += dead;
@@ -203,7 +202,7 @@ impl<'a> Ledger<'a> {
 
     fn whole(&self, symbol: SymbolId) -> Cost {
         let symbol = &self.program.symbols[symbol];
-        self.cost(signed(symbol.pointers), signed(symbol.data_bytes))
+        self.cost(signed(symbol.pointers()), signed(symbol.bytes()))
     }
 
     fn cost(&self, pointers: i64, data_bytes: i64) -> Cost {

@@ -111,7 +111,7 @@ impl Class {
         let bases = shape::subobjects(program, export.class).into_iter().skip(1);
         Self {
             name: name(export.class),
-            mangled: facts.name.0.clone(),
+            mangled: facts.name.to_string(),
             size: facts.size,
             has_table: program.tables.iter().any(|it| it.class == export.class),
             has_key_function: facts.has_key_function,

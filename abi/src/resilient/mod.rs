@@ -23,16 +23,16 @@ pub const GROWTH: usize = 128;
 pub const CLASS_SYMBOL: &str = "relvt.class.";
 
 fn type_info_symbol(program: &Program, class: ClassId) -> String {
-    format!("relvt.type_info.{}", program.classes[class].name.0)
+    format!("relvt.type_info.{}", program.classes[class].name)
 }
 
 fn table_symbol(program: &Program, class: ClassId) -> String {
-    format!("relvt.vtable.{}", program.classes[class].name.0)
+    format!("relvt.vtable.{}", program.classes[class].name)
 }
 
 /// The description's name within the link. A version script would hide one that lld saw exported.
 pub fn description_symbol(program: &Program, class: ClassId) -> String {
-    format!("relvt.described.{}", program.classes[class].name.0)
+    format!("relvt.described.{}", program.classes[class].name)
 }
 
 pub(crate) fn describes_classes(input: &Input) -> bool {
@@ -44,7 +44,7 @@ fn provided(program: &Program, evidence: &Evidence) -> FxHashSet<ClassId> {
     let libraries = evidence.inputs.iter().filter(|it| it.kind == InputKind::SharedLibrary);
     let symbols = libraries.flat_map(|it| &it.symbols).filter(|it| it.defined);
     let names = symbols.filter_map(|it| it.name.strip_prefix(CLASS_SYMBOL));
-    names.filter_map(|it| program.find_class(&ClassName(it.to_owned()))).collect()
+    names.filter_map(|it| program.find_class(&ClassName::from_stored(it))).collect()
 }
 
 /// Why a class's slots cannot be told by name, if so.

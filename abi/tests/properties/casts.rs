@@ -54,7 +54,7 @@ fn casts_agree_with_the_reference() {
         [Layout::Packed, Layout::Plain].into_iter().flat_map(|it| links(Inheritance::Any, it))
     {
         let Link { seed, model, program, plan } = &link;
-        let index = |class: ClassId| index(&program.classes[class].name.0);
+        let index = |class: ClassId| index(program.classes[class].name.as_str());
         for (read, lowering) in program.reads.iter().zip(&plan.reads) {
             let Marker::Cast { from, to } = read.marker else { continue };
             for id in plan.live.reach(program, from) {

@@ -3,21 +3,65 @@
 use crate::links;
 use crate::model::Inheritance;
 use itertools::Itertools;
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
 use relvt_abi::facts::{ClassName, Slot};
 use relvt_abi::marker::Marker;
 use relvt_abi::options::Layout;
 use relvt_abi::plan::Word;
 use relvt_abi::slot_map;
 
+/// Mangled names whose ABI tags hold each character that means something in a name of relvt's.
+fn hostile_names() -> Vec<ClassName> {
+    let pieces = [
+        "5Shape", "B3", ".", "-", "@", "%", "%2E", "%40", "2E", "\n", " ", ",", "#", "$_0", "é",
+        "1",
+    ];
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut names = Vec::new();
+    for length in (1..6).cycle().take(150) {
+        let mangled: String = (0..length).map(|_| *pieces.choose(&mut random).unwrap()).collect();
+        for name in [
+            ClassName::external(&mangled),
+            ClassName::internal(&mangled, "1"),
+            ClassName::internal(&mangled, "1x"),
+        ] {
+            assert_eq!(name.mangled(), mangled);
+            names.push(name);
+        }
+    }
+    names
+}
+
+#[test]
+fn two_classes_never_share_a_name() {
+    for (a, b) in hostile_names().iter().tuple_combinations() {
+        let object = |it: &ClassName| it.as_str().split_once('@').map(|it| it.1.to_owned());
+        assert_eq!(a == b, (a.mangled(), object(a)) == (b.mangled(), object(b)), "{a} and {b}");
+    }
+}
+
+#[test]
+fn a_name_is_one_word_that_reads_back() {
+    for name in hostile_names() {
+        assert!(
+            name.is_well_formed() && !name.as_str().contains([' ', '\n', '#', ',', '.']),
+            "{name}"
+        );
+        assert_eq!(ClassName::from_stored(name.as_str()), name);
+    }
+    assert!(!ClassName::from_stored("5ShapeB4v1.2").is_well_formed());
+}
+
 #[test]
 fn a_markers_name_says_what_it_reads() {
-    let names =
-        ["5Shape", "N3art5ShapeILin1EEE", "N12_GLOBAL__N_15LocalE@0123abcd", "Z4mainE3$_0@1x"];
-    let names = names.map(|it| ClassName(it.to_owned()));
-    let slots =
-        names.iter().zip([0, 1, 40, u32::MAX]).map(|(it, at)| Marker::Slot(it.clone(), Slot(at)));
-    let casts =
-        names.iter().cloned().tuple_combinations().map(|(from, to)| Marker::Cast { from, to });
+    let names = hostile_names();
+    let slots = names
+        .iter()
+        .zip([0, 1, 40, u32::MAX].into_iter().cycle())
+        .map(|(it, at)| Marker::Slot(it.clone(), Slot(at)));
+    let casts = names.iter().cloned().tuple_windows().map(|(from, to)| Marker::Cast { from, to });
     for marker in slots.chain(casts).chain([Marker::Member, Marker::TypeInfo, Marker::Top]) {
         let symbol = marker.symbol();
         assert!(!symbol.contains('@'), "{symbol} would have a version");

@@ -92,14 +92,16 @@ fn a_read_of_unknown_class_finds_its_word_where_it_always_is() {
                 assert_eq!(plan.reads[read], Lowering::Either, "seed {seed}");
                 let (part, point) = (&program.parts[id], plan.places[id].unwrap().offset);
                 let symbol = part.type_info.unwrap();
-                let name = program.symbols[symbol].refers_to[0];
-                let type_infos =
-                    [Word::TypeInfo { symbol, point }, Word::TypeInfoRecord { name, point }];
+                let type_info = Word::TypeInfo { symbol, point };
+                assert!(
+                    plan.live.symbols[symbol] != plan.live.made.contains(&symbol)
+                        || *kind != UseKind::TypeId
+                );
                 let top = Word::Value(part.top.try_into().unwrap());
                 match *kind {
                     UseKind::MemberPointer(slot) => assert_leads_to_slot(&link, id, slot.0, slot),
                     UseKind::Top => assert_eq!(link.word(id, -2), top, "seed {seed}"),
-                    _ => assert!(type_infos.contains(&link.word(id, -1)), "seed {seed}"),
+                    _ => assert_eq!(link.word(id, -1), type_info, "seed {seed}"),
                 }
                 checked += 1;
             }

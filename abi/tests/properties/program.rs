@@ -7,7 +7,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use relvt_abi::facts::{Base, Class, ClassName, Slot, Unit, Use, UseKind, VirtualBase};
 use relvt_abi::marker::Marker;
-use relvt_abi::program::{ClassId, Part, Program, Read, Symbol, SymbolId, Table};
+use relvt_abi::program::{
+    Bases, ClassId, Part, Program, Read, Symbol, SymbolId, SymbolKind, TypeInfo,
+};
 use std::collections::HashMap;
 
 /// `order` is that in which the link meets the classes.
@@ -16,7 +18,7 @@ pub fn build(model: &Model, order: impl Iterator<Item = usize> + Clone) -> Progr
     let mut builder = Builder { model, random, program: Program::new(8), symbols: HashMap::new() };
     builder.program.units.push(Unit::default());
     for class in order.clone() {
-        builder.program.define(facts(model, class));
+        builder.program.define(&facts(model, class), []);
     }
     order.for_each(|class| builder.table(class));
     (0..model.classes.len()).for_each(|class| builder.calls(class));
@@ -29,15 +31,17 @@ pub fn build(model: &Model, order: impl Iterator<Item = usize> + Clone) -> Progr
 
 fn facts(model: &Model, class: usize) -> Class {
     let bases = model.classes[class].bases.iter().map(|base| Base {
-        name: ClassName(name(base.class)),
+        name: ClassName::external(&name(base.class)),
         public: base.public,
         offset: (!base.is_virtual).then(|| model.base_offset(class, base.class)),
     });
     let virtual_bases = model.virtual_bases(class).into_iter().zip(3..);
-    let virtual_bases = virtual_bases
-        .map(|(base, words)| VirtualBase { name: ClassName(name(base)), offset_at: -8 * words });
+    let virtual_bases = virtual_bases.map(|(base, words)| VirtualBase {
+        name: ClassName::external(&name(base)),
+        offset_at: -8 * words,
+    });
     Class {
-        name: ClassName(name(class)),
+        name: ClassName::external(&name(class)),
         identifiers: vec![format!("C{class}")],
         dynamic: true,
         bases: bases.collect(),
@@ -55,17 +59,18 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn class(&mut self, class: usize) -> ClassId {
-        self.program.add_class(&ClassName(name(class)))
+        self.program.add_class(&ClassName::external(&name(class)))
     }
 
     fn symbol(&mut self, name: String) -> SymbolId {
         *self.symbols.entry(name).or_insert_with_key(|name| {
-            let data_bytes = if name.starts_with("_ZT") { 8 } else { 0 };
+            let data = SymbolKind::Data { bytes: 8, pointers: 1 };
+            let kind = if name.starts_with("_ZT") { data } else { SymbolKind::Function };
             let name = name.clone();
             self.program.symbols.push(Symbol {
                 name,
                 binds_locally: true,
-                data_bytes,
+                kind,
                 ..Symbol::default()
             })
         })
@@ -77,8 +82,8 @@ impl Builder<'_> {
             ["_ZTV", "_ZTI", "_ZTS"].map(|prefix| self.symbol(prefix.to_owned() + &name(whole)));
         self.program.symbols[type_info].refers_to.push(type_name);
         let class = self.class(whole);
-        let table = Table { symbol, class, construction: false, parts: vec![] };
-        let table = self.program.tables.push(table);
+        let table = self.program.add_table(symbol, class, false);
+        self.program.type_infos.insert(type_info, TypeInfo { name: type_name, bases: Bases::None });
 
         let subobjects = model.paths(whole, whole, 0).into_iter().map(|it| (it.offset, it.class));
         for sharing in subobjects.sorted().dedup().collect_vec().chunk_by(|a, b| a.0 == b.0) {
@@ -113,7 +118,7 @@ impl Builder<'_> {
 
     fn calls(&mut self, class: usize) {
         for slot in 0..self.model.slots(class) {
-            self.read(Marker::Slot(ClassName(name(class)), Slot(slot)));
+            self.read(Marker::Slot(ClassName::external(&name(class)), Slot(slot)));
         }
     }
 
@@ -122,14 +127,17 @@ impl Builder<'_> {
         let all = 0..self.model.classes.len();
         for (from, to) in all.clone().cartesian_product(all.clone()) {
             if from != to && self.random.random_bool(0.3) {
-                self.read(Marker::Cast { from: ClassName(name(from)), to: ClassName(name(to)) });
+                self.read(Marker::Cast {
+                    from: ClassName::external(&name(from)),
+                    to: ClassName::external(&name(to)),
+                });
             }
         }
         for class in all {
             let members = (0..self.model.slots(class)).map(|it| UseKind::MemberPointer(Slot(it)));
             let kinds = members.chain([UseKind::TypeId, UseKind::Top, UseKind::Compared]);
             let kinds = kinds.filter(|_| self.random.random_bool(0.1));
-            let uses = kinds.map(|kind| Use { class: ClassName(name(class)), kind });
+            let uses = kinds.map(|kind| Use { class: ClassName::external(&name(class)), kind });
             self.program.units[0].uses.extend(uses);
         }
     }

@@ -48,7 +48,7 @@ fn relatives(model: &Model, class: usize) -> BTreeSet<usize> {
 
 fn verdicts(program: &Program, proof: &Proof) -> Vec<(Vec<usize>, Option<Reason>)> {
     let verdicts = proof.hierarchies.iter().map(|hierarchy| {
-        let classes = hierarchy.classes.iter().map(|&it| index(&program.classes[it].name.0));
+        let classes = hierarchy.classes.iter().map(|&it| index(program.classes[it].name.as_str()));
         (classes.collect(), hierarchy.causes.first().map(|cause| cause.reason))
     });
     verdicts.collect()
@@ -62,7 +62,7 @@ fn one_cause_keeps_a_whole_hierarchy_and_nothing_else() {
         let named = ChaCha8Rng::seed_from_u64(!seed).random_range(0..model.classes.len());
         let proof = prove_trusting(&program, vec![naming(named)], None);
         let kept = program.classes.iter_enumerated().filter(|(id, _)| !proof.converts(*id));
-        let kept: BTreeSet<usize> = kept.map(|(_, class)| index(&class.name.0)).collect();
+        let kept: BTreeSet<usize> = kept.map(|(_, class)| index(class.name.as_str())).collect();
         assert_eq!(kept, relatives(&model, named), "seed {seed}");
 
         let plan = plan(&program, &proof, Layout::Packed);

@@ -2,6 +2,7 @@
 
 mod symbols;
 mod tables;
+mod type_infos;
 mod units;
 
 pub use symbols::stays_by_itself;
@@ -37,6 +38,7 @@ pub fn run(module: Module) -> (Program, Handles) {
     units::read(module, &mut program);
     symbols::read(module, &handles, &mut program);
     handles.table_uses = tables::read(module, &handles, &mut program);
+    type_infos::read(module, &handles, &mut program);
     read_markers(&handles, &mut program);
     doubt_type_tests(module, &handles, &mut program);
     (program, handles)
@@ -44,7 +46,12 @@ pub fn run(module: Module) -> (Program, Handles) {
 
 fn read_markers(handles: &Handles, program: &mut Program) {
     for (symbol, &function) in handles.symbols.iter_enumerated() {
-        let Some(marker) = Marker::parse(&program.symbols[symbol].name) else { continue };
+        let name = &program.symbols[symbol].name;
+        let Some(marker) = Marker::parse(name) else {
+            let doubt = Doubt { class: None, reason: Reason::NotUnderstood, symbol };
+            program.doubts.extend(Marker::resembles(name).then_some(doubt));
+            continue;
+        };
         let marker = marker.map(|name| program.add_class(name));
         let (class, sites) = (marker.class(), function.calls().len());
         if sites != function.users().len() {

@@ -3,7 +3,7 @@
 use super::Handles;
 use crate::llvm::{Module, Value};
 use relvt_abi::marker::CAST_PREFIX;
-use relvt_abi::program::{Linkage, Program, Symbol};
+use relvt_abi::program::{Linkage, Program, Symbol, SymbolKind};
 
 pub fn read<'m>(module: Module<'m>, handles: &Handles<'m>, program: &mut Program) {
     program.symbols = handles.symbols.iter().map(|&global| describe(module, global)).collect();
@@ -51,10 +51,12 @@ fn describe<'m>(module: Module<'m>, global: Value<'m>) -> Symbol {
         linkage,
         binds_locally: global.binds_locally(),
         root: matches!(linkage, Linkage::Hidden | Linkage::Exported) || stays_by_itself(global),
-        pointers: value.map_or(0, count_pointers),
-        data_bytes: match value {
-            Some(value) => module.size_of(value.ty()).max(1),
-            None => global.is_variable().into(),
+        kind: match global.is_variable() {
+            true => SymbolKind::Data {
+                bytes: value.map_or(0, |it| module.size_of(it.ty())),
+                pointers: value.map_or(0, count_pointers),
+            },
+            false => SymbolKind::Function,
         },
         ..Symbol::default()
     }

@@ -1,15 +1,13 @@
 //! Reads each vtable, and checks that code refers to it only by its address points.
 
 use super::Handles;
-use super::units::parse;
 use crate::llvm::{Module, Value};
 use crate::mark::{LABEL, class_of_type_id};
 use itertools::Itertools;
 use relvt_abi::facts::{ClassName, Label};
-use relvt_abi::program::{
-    ClassId, Doubt, Linkage, Part, PartId, Program, SymbolId, Table, TableId,
-};
+use relvt_abi::program::{ClassId, Doubt, Linkage, Part, PartId, Program, SymbolId, TableId};
 use relvt_abi::verdict::Reason;
+use relvt_abi::wire;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -34,7 +32,8 @@ pub fn read<'m>(module: Module<'m>, handles: &Handles<'m>, program: &mut Program
     for (symbol, &global) in handles.symbols.iter_enumerated().filter(|it| it.1.is_variable()) {
         let outside = reader.program.symbols[symbol].linkage == Linkage::Outside;
         let label = module.attachments(global, LABEL).first().map(|it| it.elements());
-        match label.and_then(|it| parse::<Label>(*it.first()?)).filter(|_| !outside) {
+        match label.and_then(|it| wire::decode_label(it.first()?.text()?).ok()).filter(|_| !outside)
+        {
             Some(label) => reader.table(symbol, &label),
             None if global.name_starts_with("_ZTV") || global.name_starts_with("_ZTC") => {
                 unlabelled.push(symbol);
@@ -59,7 +58,7 @@ impl<'m> Reader<'_, 'm> {
         let global = self.handles.symbols[symbol];
         let class = self.program.add_class(&label.class);
         let construction = global.name_starts_with("_ZTC");
-        let table = self.program.tables.push(Table { symbol, class, construction, parts: vec![] });
+        let table = self.program.add_table(symbol, class, construction);
         let extents = self.parts(table, global, label);
         if extents.and_then(|it| self.follow_uses(table, global, &it)).is_none() {
             for (_, name) in &label.points {
@@ -151,17 +150,20 @@ impl<'m> Reader<'_, 'm> {
     fn doubt_unlabelled(&mut self, symbols: &[SymbolId]) {
         let classes = self.program.classes.iter_enumerated();
         let by_name: FxHashMap<String, Vec<ClassId>> = classes
-            .map(|(id, it)| (it.name.mangled().to_owned(), id))
+            .map(|(id, it)| (it.name.mangled().into_owned(), id))
             .into_group_map()
             .into_iter()
             .collect();
         for &symbol in symbols {
             let global = self.handles.symbols[symbol];
-            let own = global.name()[4..].split('.').next().map(|it| ClassName(it.to_owned()));
+            // LLVM may have put a suffix after any dot, and an ABI tag can hold dots too.
+            let symbol_name = global.name();
+            let ends = symbol_name.match_indices('.').map(|it| it.0).chain([symbol_name.len()]);
+            let own = ends.map(|end| ClassName::external(&symbol_name[4..end]));
             let tuples = self.module.attachments(global, "type").into_iter();
             let typed = tuples.filter_map(|it| class_of_type_id(it.elements().get(1)?.text()?));
-            for name in own.into_iter().chain(typed) {
-                for &class in by_name.get(&name.0).into_iter().flatten() {
+            for name in own.chain(typed) {
+                for &class in by_name.get(&*name.mangled()).into_iter().flatten() {
                     self.doubt(class, Reason::VtableOutside, symbol);
                 }
             }

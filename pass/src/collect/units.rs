@@ -2,44 +2,33 @@
 
 use crate::llvm::{Metadata, Module};
 use crate::mark::UNITS;
-use relvt_abi::facts::{Class, FORMAT, Unit};
-use relvt_abi::program::{ClassId, Program};
+use relvt_abi::facts::Class;
+use relvt_abi::program::Program;
+use relvt_abi::wire;
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
-
-/// The fields that every format has.
-#[derive(Default, Deserialize)]
-struct Heading {
-    format: u32,
-    source: String,
-}
+use std::collections::hash_map::Entry;
 
 pub fn read(module: Module, program: &mut Program) {
-    let mut known: FxHashMap<Metadata, (ClassId, usize)> = FxHashMap::default();
+    // Most classes are the same string in every object that has them.
+    let mut known: FxHashMap<Metadata, Class> = FxHashMap::default();
     for tuple in module.named_metadata(UNITS) {
         let elements = tuple.elements();
-        let Some((&first, classes)) = elements.split_first() else { continue };
+        let first = elements.first().and_then(|it| it.text()).unwrap_or_default();
         let id = program.units.next_idx();
         let mut read = || {
-            let unit = parse::<Unit>(first).filter(|it| it.format == FORMAT)?;
-            for &text in classes {
-                let (class, at) = match known.get(&text) {
-                    Some(&found) => found,
-                    None => *known.entry(text).or_insert(program.define(parse::<Class>(text)?)),
+            let unit = wire::decode_unit(first)?;
+            for &text in &elements[1..] {
+                let class = match known.entry(text) {
+                    Entry::Occupied(it) => it.into_mut(),
+                    Entry::Vacant(it) => {
+                        it.insert(wire::decode_class(text.text().unwrap_or_default())?)
+                    }
                 };
-                program.classes[class].definitions[at].units.push(id);
+                program.define(class, [id]);
             }
-            Some(unit)
+            Ok(unit)
         };
-        let unit = read().unwrap_or_else(|| {
-            let Heading { format, source } = parse(first).unwrap_or_default();
-            let unsupported = Some(format!("a relvt that writes facts in format {format}"));
-            Unit { format, source, unsupported, ..Unit::default() }
-        });
+        let unit = read().unwrap_or_else(|error| wire::unreadable_unit(first, &error));
         program.units.push(unit);
     }
-}
-
-pub fn parse<'m, T: Deserialize<'m>>(text: Metadata<'m>) -> Option<T> {
-    serde_json::from_str(text.text()?).ok()
 }

@@ -16,9 +16,9 @@ use crate::lower::Baseline;
 use crate::mark::UNITS;
 use anyhow::Result;
 use itertools::Itertools;
-use relvt_abi::facts::{Class, Visibility};
 use relvt_abi::fragment::{self, Fragment};
 use relvt_abi::marker::{THIN_OBJECT, digest};
+use relvt_abi::wire;
 use serde::{Deserialize, Serialize};
 
 /// Named metadata, from marking until the compilation ends: the `Object`, as JSON.
@@ -35,19 +35,23 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(module: Module, thin: bool, classes: &[Class]) -> Self {
+    pub fn new(module: Module, thin: bool, macros: u64, files: u64) -> Self {
         let strong = |it: &Value| {
             !it.is_declaration()
                 && it.linkage() == Linkage::External
                 && !it.name_starts_with("llvm.")
         };
         let symbol = module.globals().filter(strong).map(Value::name).min();
-        let has_internal =
-            classes.iter().any(|it| it.visibility == Visibility::Internal && it.dynamic);
+
         // Without such a symbol, only the code itself can tell two files of one name apart.
-        let code = if symbol.is_none() && has_internal { module.to_bitcode() } else { Vec::new() };
+        let code = if symbol.is_none() || !thin { files } else { 0 }.to_le_bytes();
         let source = module.source();
-        let pieces = [source.as_bytes(), symbol.as_deref().unwrap_or_default().as_bytes(), &code];
+        let pieces = [
+            source.as_bytes(),
+            symbol.as_deref().unwrap_or_default().as_bytes(),
+            &macros.to_le_bytes(),
+            &code,
+        ];
         Self { id: digest(pieces), unique: symbol.is_some(), thin }
     }
 
@@ -69,11 +73,11 @@ pub fn run(module: Module) -> Result<bool> {
         module.erase_named_metadata(UNITS); // Or every importer would get a copy.
         vtts::mark(module, &suffix);
         reads::defer(module);
-        let json = serde_json::to_string(&fragment)?;
-        let stored = module.add_string(&json);
+        let bytes = wire::encode_fragment(&fragment);
+        let stored = module.add_bytes(&bytes);
         stored.rename(fragment::SYMBOL);
         stored.set_section("llvm.metadata"); // Which is never emitted.
-        for name in [THIN_OBJECT, &format!("{}{}", fragment::TAG, digest([json.as_bytes()]))] {
+        for name in [THIN_OBJECT, &format!("{}{}", fragment::TAG, digest([&*bytes]))] {
             module.add_variable(name, module.int(8), 1).share(Linkage::Replaceable { kept: true });
         }
         retain_unreferenced(module);
@@ -103,10 +107,5 @@ pub fn describe(module: Module) -> Fragment {
         symbol.root = collect::stays_by_itself(*global);
     }
     tables::doubt_fixed(module, &handles, &mut program);
-    Fragment {
-        format: fragment::FORMAT,
-        program,
-        features: Baseline::of(module).0,
-        vtts: Vec::new(),
-    }
+    Fragment { program, features: Baseline::of(module).0, vtts: Vec::new() }
 }

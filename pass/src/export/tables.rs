@@ -74,12 +74,18 @@ fn is_runtime(table: Value) -> bool {
     ["_ZTVNSt", "_ZTVSt"].iter().any(|it| table.name_starts_with(it))
 }
 
-/// The table, its functions, its type_info and that one's name.
+/// The table, its functions, and the type_info objects and names that it leads to.
 fn needed(table: Value) -> impl Iterator<Item = Value> {
     let words = table.initializer().into_iter().flat_map(Value::elements).flat_map(Value::elements);
-    let symbols = words.filter(|it| it.is_global()).flat_map(|it| {
-        let fields = it.initializer().into_iter().flat_map(Value::elements);
-        fields.filter(|it| it.name_starts_with("_ZTS")).chain([it])
-    });
-    symbols.chain([table])
+    let mut found = words.filter(|it| it.is_global()).chain([table]).unique().collect_vec();
+    let mut at = 0;
+    while let Some(next) = found.get(at).copied() {
+        for field in next.initializer().into_iter().flat_map(Value::elements) {
+            if field.is_global() && !found.contains(&field) {
+                found.push(field);
+            }
+        }
+        at += 1;
+    }
+    found.into_iter()
 }

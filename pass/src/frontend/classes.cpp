@@ -7,25 +7,61 @@
 #include "clang/AST/RecordLayout.h"
 #include "clang/AST/VTableBuilder.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace clang;
 using namespace relvt;
 namespace json = llvm::json;
 
-StringRef relvt::outermostNamespace(const Decl *decl) {
-  StringRef name;
-  for (const DeclContext *scope = decl->getDeclContext(); scope; scope = scope->getParent())
-    if (const auto *space = dyn_cast<NamespaceDecl>(scope))
-      name = space->getName();
-  return name;
+static std::string asText(StringRef bytes) {
+  return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
+}
+
+bool relvt::isRuntime(const Decl *decl) {
+  StringRef space;
+  const auto *scope = isa<NamespaceDecl>(decl) ? cast<DeclContext>(decl) : decl->getDeclContext();
+  for (; scope; scope = scope->getParent())
+    if (const auto *outer = dyn_cast<NamespaceDecl>(scope))
+      space = outer->getName();
+  return space == "std" || space == "__cxxabiv1" || space.starts_with("__gnu_");
+}
+
+bool relvt::isLtoPublic(const CXXRecordDecl *record) {
+  return record->hasAttr<LTOVisibilityPublicAttr>() || record->hasAttr<UuidAttr>();
+}
+
+const CXXRecordDecl *relvt::dynamicClass(QualType type) {
+  const CXXRecordDecl *record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
+  return record && record->hasDefinition() && record->isDynamicClass() ? record : nullptr;
+}
+
+std::string relvt::escape(StringRef name) {
+  std::string text;
+  for (char byte : name)
+    if (llvm::isAlnum(byte) || byte == '_')
+      text += byte;
+    else
+      text += '%' + llvm::toHex(StringRef(&byte, 1));
+  return text;
+}
+
+std::string relvt::describePlace(const ASTContext &context, SourceLocation place) {
+  const PresumedLoc presumed = context.getSourceManager().getPresumedLoc(place);
+  if (presumed.isInvalid())
+    return "an unknown place";
+  SmallString<256> path(presumed.getFilename());
+  context.getLangOpts().remapPathPrefix(path);
+  return asText(path) + ":" + std::to_string(presumed.getLine());
 }
 
 namespace {
 
-bool isRuntime(const Decl *decl) {
-  StringRef space = outermostNamespace(decl);
-  return space == "std" || space == "__cxxabiv1" || space.starts_with("__gnu_");
+/// The name of a conversion spells out its type, whose text can double with each back reference.
+std::string nameOf(const CXXMethodDecl *method, StringRef signature) {
+  constexpr size_t mostBackReferences = 16;
+  const bool isVast = isa<CXXConversionDecl>(method) && signature.count('S') > mostBackReferences;
+  return isVast ? "operator" : asText(method->getNameAsString());
 }
 
 /// Adds identifiers that every mangled name that mentions `tag` must spell out.
@@ -78,8 +114,7 @@ std::pair<std::string, bool> definingFile(const CXXRecordDecl *record) {
   sources.getFileManager().makeAbsolutePath(path);
   llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
   context.getLangOpts().remapPathPrefix(path);
-  return {json::isUTF8(path) ? path.str().str() : json::fixUTF8(path),
-          !isSourceFile(file) || record->getOwningModule()};
+  return {asText(path), !isSourceFile(file) || record->getOwningModule()};
 }
 
 StringRef visibility(const CXXRecordDecl *record) {
@@ -112,7 +147,8 @@ void forEachSlot(const CXXRecordDecl *record,
 
 bool relvt::isInHeader(const CXXRecordDecl *record) { return definingFile(record).second; }
 
-Classes::Classes(ASTContext &context) : context(context), mangler(context.createMangleContext()) {}
+Classes::Classes(ASTContext &context, DiagnosticsEngine &quiet)
+    : context(context), mangler(ItaniumMangleContext::create(context, quiet)) {}
 
 std::string Classes::mangle(QualType type) {
   std::string name;
@@ -125,7 +161,7 @@ std::string Classes::name(const CXXRecordDecl *record) {
   record = record->hasDefinition() ? record->getDefinition() : record->getCanonicalDecl();
   std::string &name = names[record];
   if (name.empty())
-    name = mangle(typeOf(record)) + (record->isExternallyVisible() ? "" : "@");
+    name = escape(mangle(typeOf(record))) + (record->isExternallyVisible() ? "" : "@");
   return name;
 }
 
@@ -144,36 +180,35 @@ json::Object Classes::describe(const CXXRecordDecl *record) {
   auto [file, inHeader] = definingFile(record);
   json::Array identifiers;
   addIdentifiers(record, identifiers);
-  json::Object out{
-      {"name", name(record)},
-      {"identifiers", std::move(identifiers)},
-      {"argument_identifiers", argumentIdentifiers(record)},
-      {"file", std::move(file)},
-      {"in_header", inHeader},
-      {"visibility", visibility(record)},
-      {"runtime", isRuntime(record)},
-      {"lto_public", record->hasAttr<LTOVisibilityPublicAttr>() || record->hasAttr<UuidAttr>()}};
-  if (!record->hasDefinition())
-    return out;
-  out["dynamic"] = record->isDynamicClass();
-  out["bases"] = bases(record);
+  json::Object out{{"name", name(record)},
+                   {"identifiers", std::move(identifiers)},
+                   {"argument_identifiers", argumentIdentifiers(record)},
+                   {"file", std::move(file)},
+                   {"in_header", inHeader},
+                   {"visibility", visibility(record)},
+                   {"runtime", isRuntime(record)},
+                   {"lto_public", isLtoPublic(record)}};
+
+  const bool isComplete = record->hasDefinition();
+  const bool isDynamic = isComplete && record->isDynamicClass();
+  const bool isOwn = isDynamic && !isRuntime(record);
   json::Array virtualBases;
-  for (const CXXBaseSpecifier &specifier : record->vbases()) {
-    const CXXRecordDecl *base = specifier.getType()->getAsCXXRecordDecl();
-    CharUnits at = vtables(context).getVirtualBaseOffsetOffset(record, base);
-    virtualBases.push_back(json::Object{{"name", name(base)}, {"offset_at", at.getQuantity()}});
-  }
+  if (isComplete)
+    for (const CXXBaseSpecifier &specifier : record->vbases()) {
+      const CXXRecordDecl *base = specifier.getType()->getAsCXXRecordDecl();
+      CharUnits at = vtables(context).getVirtualBaseOffsetOffset(record, base);
+      virtualBases.push_back(json::Object{{"name", name(base)}, {"offset_at", at.getQuantity()}});
+    }
+  out["dynamic"] = isDynamic;
+  out["bases"] = isComplete ? bases(record) : json::Array();
   out["virtual_bases"] = std::move(virtualBases);
-  out["size"] = context.getASTRecordLayout(record).getSize().getQuantity();
-  if (!record->isDynamicClass())
-    return out;
-  out["slots"] = slotCount(record);
-  out["is_final"] = record->isEffectivelyFinal();
-  out["has_key_function"] = context.getCurrentKeyFunction(record) != nullptr;
-  if (!isRuntime(record))
-    out["methods"] = newSlots(record);
-  if (!isRuntime(record) && inHeader && record->isExternallyVisible())
-    out["functions"] = functions(record);
+  out["size"] = isComplete ? context.getASTRecordLayout(record).getSize().getQuantity() : 0;
+  out["slots"] = isDynamic ? slotCount(record) : 0;
+  out["is_final"] = isDynamic && record->isEffectivelyFinal();
+  out["has_key_function"] = isDynamic && context.getCurrentKeyFunction(record);
+  out["methods"] = isOwn ? newSlots(record) : json::Array();
+  out["functions"] =
+      isOwn && inHeader && record->isExternallyVisible() ? functions(record) : json::Array();
   return out;
 }
 
@@ -183,7 +218,8 @@ json::Array Classes::bases(const CXXRecordDecl *record) {
   for (const CXXBaseSpecifier &specifier : record->bases()) {
     const CXXRecordDecl *base = specifier.getType()->getAsCXXRecordDecl();
     json::Object described{{"name", name(base)},
-                           {"public", specifier.getAccessSpecifier() == AS_public}};
+                           {"public", specifier.getAccessSpecifier() == AS_public},
+                           {"offset", nullptr}};
     if (!specifier.isVirtual())
       described["offset"] = layout.getBaseClassOffset(base).getQuantity();
     out.push_back(std::move(described));
@@ -201,7 +237,7 @@ json::Array Classes::functions(const CXXRecordDecl *record) {
       std::string symbol;
       llvm::raw_string_ostream text(symbol);
       mangler->mangleName(method, text);
-      described["symbol"] = std::move(symbol);
+      described["symbol"] = asText(symbol);
       if (vtables(context).getThunkInfo(method))
         described["has_thunks"] = true;
     }
@@ -213,11 +249,13 @@ json::Array Classes::functions(const CXXRecordDecl *record) {
 }
 
 uint64_t Classes::slotCount(const CXXRecordDecl *record) {
-  uint64_t count = 0;
-  // The nearest class that adds a slot would do, but an overrider can hide which one that is.
-  for (; record; record = context.getASTRecordLayout(record).getPrimaryBase())
-    forEachSlot(record, [&](auto *, uint64_t slot) { count = std::max(count, slot + 1); });
-  return count;
+  if (!record)
+    return 0;
+  if (auto known = slotCounts.find(record); known != slotCounts.end())
+    return known->second;
+  uint64_t count = slotCount(context.getASTRecordLayout(record).getPrimaryBase());
+  forEachSlot(record, [&](auto *, uint64_t slot) { count = std::max(count, slot + 1); });
+  return slotCounts[record] = count;
 }
 
 json::Array Classes::newSlots(const CXXRecordDecl *record) {
@@ -228,9 +266,9 @@ json::Array Classes::newSlots(const CXXRecordDecl *record) {
       return;
     // `noexcept` is part of a type only since C++17, and one link may mix standards.
     QualType type = context.getFunctionTypeWithExceptionSpec(method->getType(), {EST_None});
-    out.push_back(json::Object{{"slot", slot},
-                               {"name", method->getNameAsString()},
-                               {"signature", mangle(type.getCanonicalType())}});
+    std::string signature = asText(mangle(type.getCanonicalType()));
+    out.push_back(json::Object{
+        {"slot", slot}, {"name", nameOf(method, signature)}, {"signature", signature}});
   });
   return out;
 }

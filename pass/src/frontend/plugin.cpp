@@ -1,15 +1,18 @@
 // Hooks the front end into Clang, and leaves its facts in the module for the marking pass:
 //
 //   !relvt.frontend = !{!{!"<JSON>", !"<internal class>", <its type id>, ...}}
-
 #include "frontend.h"
 
+#include "clang/AST/ExprCXX.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+
+#include "clang/Lex/Preprocessor.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace clang;
 using namespace relvt;
@@ -37,11 +40,27 @@ const char *unsupportedOption(const CompilerInstance &compiler) {
   return nullptr;
 }
 
+/// Tells apart the objects that one source file gives under different options.
+uint64_t digestOfMacros(const CompilerInstance &compiler) {
+  uint64_t sum = 0;
+  for (StringRef line : llvm::split(compiler.getPreprocessor().getPredefines(), '\n'))
+    sum += line.starts_with("#define") ? llvm::xxh3_64bits(line) : 0;
+  return sum;
+}
+
+/// Tells apart those that differ in any text that was read.
+uint64_t digestOfFiles(const SourceManager &sources) {
+  uint64_t sum = 0;
+  for (const auto &[file, contents] : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))
+    sum += llvm::xxh3_64bits(contents->getBufferDataIfLoaded().value_or(""));
+  return sum;
+}
+
 class Consumer : public ASTConsumer {
 public:
   explicit Consumer(CompilerInstance &compiler) : compiler(compiler) {}
 
-  void Initialize(ASTContext &) override {
+  void Initialize(ASTContext &context) override {
     CodeGenOptions &options = compiler.getCodeGenOpts();
     const LangOptions &language = compiler.getLangOpts();
     unsupported = unsupportedOption(compiler);
@@ -59,66 +78,144 @@ public:
           << target.str();
       return;
     }
-    generator = findCodeGenerator(compiler.getASTConsumer());
+    if (!(generator = findCodeGenerator(compiler.getASTConsumer())))
+      return;
+
+    // Clang calls this after it has generated all code, and before it runs any pass.
+    options.PassBuilderCallbacks.push_back([this](llvm::PassBuilder &) { report(); });
+    options.ClearASTBeforeBackend = false;
+    if (unsupported)
+      return;
     // Type tests name the class of each virtual call. Asking for them here, not in the driver,
     // means that no compilation has them unless the marking pass is there to take them out.
-    if (generator && !unsupported)
-      options.WholeProgramVTables = options.LTOUnit = true;
+    options.WholeProgramVTables = options.LTOUnit = true;
+    // The compiler's own options do not say so when its input is a precompiled module.
+if (context.getLangOpts().CPlusPlus)
+      generator->GetModule()->getContext().setDiscardValueNames(false);
   }
 
   void HandleVTable(CXXRecordDecl *) override { written.note(compiler.getASTContext(), true); }
 
-  bool HandleTopLevelDecl(DeclGroupRef group) override {
+  bool HandleTopLevelDecl(DeclGroupRef) override {
     written.note(compiler.getASTContext(), false);
-    for (Decl *decl : group)
-      if (auto *function = dyn_cast<FunctionDecl>(decl); function && generator)
-        if (function->isTemplateInstantiation())
-          instantiated.push_back(decl);
     return true;
   }
 
-  void HandleCXXStaticMemberVarInstantiation(VarDecl *decl) override {
-    instantiated.push_back(decl);
-  }
+  void HandleTranslationUnit(ASTContext &context) override { written.note(context, true); }
 
-  void HandleTranslationUnit(ASTContext &context) override {
-    if (!generator || compiler.getDiagnostics().hasErrorOccurred())
-      return;
-    written.note(context, false);
+private:
+  void report() {
     llvm::Module &module = *generator->GetModule();
     if (module.getNamedMetadata(factsName)) // Another copy of the plugin was here first.
       return;
-    llvm::LLVMContext &ir = module.getContext();
-    SmallVector<llvm::Metadata *> operands{nullptr};
     const CodeGenOptions &options = compiler.getCodeGenOpts();
     json::Object facts{{"thin", bool(options.PrepareForThinLTO)},
-                       {"debug_types", options.hasReducedDebugInfo()}};
-    if (unsupported) {
-      facts["unsupported"] = unsupported;
-    } else if (context.getLangOpts().CPlusPlus) {
-      // Laying out a class can warn, and Clang itself lays out only those that it needs.
+                       {"macros", digestOfMacros(compiler)},
+{"files", digestOfFiles(compiler.getSourceManager())},
+                       {"debug_types", options.hasReducedDebugInfo()},
+                       {"unsupported", unsupported ? json::Value(unsupported) : nullptr},
+                       {"code", nullptr}};
+    SmallVector<llvm::Metadata *> operands{nullptr};
+    if (!unsupported && compiler.getASTContext().getLangOpts().CPlusPlus) {
+      // Clang lays out only the classes that it needs, and doing so for the rest can fail.
       DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
-      const bool wasQuiet = diagnostics.getIgnoreAllWarnings();
-      diagnostics.setIgnoreAllWarnings(true);
-      Classes classes(context);
-      // The walk also loads all that a precompiled header or a module holds, so it comes first.
-      Methods called;
-      facts["uses"] = findUses(context, instantiated, written, classes, called);
-      nameDynamicClasses(context, classes);
-      facts["classes"] = classes.describe([&](const CXXRecordDecl *record) {
-        operands.push_back(llvm::MDString::get(ir, classes.name(record)));
-        operands.push_back(typeId(*generator, typeOf(record)));
-      });
-      facts["spare"] = compileSpare(compiler, classes, called);
-      diagnostics.setIgnoreAllWarnings(wasQuiet);
+      const bool wasQuiet = diagnostics.getSuppressAllDiagnostics();
+      diagnostics.setSuppressAllDiagnostics(true);
+      facts["code"] = describeCode(module, operands);
+      diagnostics.setSuppressAllDiagnostics(wasQuiet);
     }
+    llvm::LLVMContext &ir = module.getContext();
     operands[0] =
         llvm::MDString::get(ir, llvm::formatv("{0}", json::Value(std::move(facts))).str());
     module.getOrInsertNamedMetadata(factsName)->addOperand(llvm::MDTuple::get(ir, operands));
   }
 
-private:
+  json::Object describeCode(llvm::Module &module, SmallVectorImpl<llvm::Metadata *> &typeIds) {
+    ASTContext &context = compiler.getASTContext();
+    written.note(context, false);
+    DiagnosticsEngine quiet(compiler.getDiagnostics().getDiagnosticIDs(),
+                            diagnosticOptions(compiler), new IgnoringDiagConsumer);
+    quiet.setSourceManager(&compiler.getSourceManager());
+    Classes classes(context, quiet);
+    MemberPointers memberPointers(classes);
+    Crossings crossings(classes);
+
+    Walk walk;
+    for (const llvm::GlobalValue &global : module.global_values()) {
+      const Decl *decl = generator->GetDeclForMangledName(global.getName());
+      if (!global.isDeclaration())
+        walk.add(decl);
+      if (const auto *value = dyn_cast_or_null<ValueDecl>(decl))
+        if (!global.isDiscardableIfUnused())
+          crossings.findInType(value, global.getName());
+    }
+
+    const VptrLoads loads = tagVptrLoads(module, compiler.getCodeGenOpts().DiscardValueNames);
+    auto declOf = [&](const llvm::Function *it) {
+      return generator->GetDeclForMangledName(it->getName());
+    };
+    llvm::DenseMap<const Decl *, json::Array> reads;
+    for (const llvm::Function *function : loads.functions)
+      reads.try_emplace(canonical(declOf(function)));
+
+    json::Array rawAccesses;
+    Methods called;
+    walk.run([&](const Decl *owner, Expressions expressions) {
+      if (auto wanted = reads.find(owner); wanted != reads.end()) {
+        wanted->second = findReads(expressions, classes);
+        noteVirtualCalls(expressions, called);
+      }
+      nameCastTargets(expressions, classes);
+      memberPointers.find(owner, expressions);
+      findRawAccesses(context, expressions, classes, rawAccesses);
+      crossings.findInCode(owner, expressions);
+    });
+
+    json::Array readers;
+    for (const llvm::Function *function : loads.functions) {
+      const Decl *decl = declOf(function);
+      readers.push_back(json::Object{
+          {"place", decl ? json::Value(describePlace(context, decl->getLocation())) : nullptr},
+          {"reads", json::Array(reads[canonical(decl)])}});
+    }
+    json::Object code{{"readers", std::move(readers)},
+                      {"member_pointers", std::move(memberPointers.taken)},
+                      {"member_pointers_by_type",
+                       memberPointers.findByType(context, written, loads.memberPointerSlots)},
+                      {"member_casts", std::move(memberPointers.casts)},
+                      {"raw_accesses", std::move(rawAccesses)},
+                      {"crossings", std::move(crossings.found)}};
+    nameDynamicClasses(context, classes);
+    code["classes"] = classes.describe([&](const CXXRecordDecl *record) {
+      typeIds.push_back(llvm::MDString::get(module.getContext(), classes.name(record)));
+      typeIds.push_back(typeId(*generator, typeOf(record)));
+    });
+    code["spare"] = compileSpare(compiler, quiet, classes, called);
+    return code;
+  }
+
+  static void noteVirtualCalls(Expressions expressions, Methods &called) {
+    for (const Expr *expr : expressions)
+      if (const auto *call = dyn_cast<CallExpr>(expr))
+        if (const auto *method = dyn_cast_or_null<CXXMethodDecl>(call->getCalleeDecl()))
+          if (method->isVirtual())
+            called.insert(method->getCanonicalDecl());
+  }
+
+  /// A cast can lead to a class with no vptr.
+  static void nameCastTargets(Expressions expressions, Classes &classes) {
+    for (const Expr *expr : expressions)
+      if (const auto *cast = dyn_cast<CXXDynamicCastExpr>(expr))
+        if (const CXXRecordDecl *target = cast->isGLValue()
+                                              ? cast->getType()->getAsCXXRecordDecl()
+                                              : cast->getType()->getPointeeCXXRecordDecl())
+          classes.name(target);
+  }
+
+  /// Even a class that this file never uses can join two hierarchies, if outside code makes one.
   static void nameDynamicClasses(ASTContext &context, Classes &classes) {
+    if (context.getExternalSource())
+      loadClasses(context.getTranslationUnitDecl());
     for (size_t next = 0; next < context.getTypes().size(); ++next) { // Naming can add types.
       const auto *type = dyn_cast<RecordType>(context.getTypes()[next]);
       const CXXRecordDecl *record = type ? type->getAsCXXRecordDecl() : nullptr;
@@ -128,10 +225,16 @@ private:
     }
   }
 
+  /// A precompiled header or a module gives up a class only when something asks for it.
+  static void loadClasses(const DeclContext *scope) {
+    for (const Decl *decl : scope->decls())
+      if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl, CXXRecordDecl>(decl) && !isRuntime(decl))
+        loadClasses(cast<DeclContext>(decl));
+  }
+
   CompilerInstance &compiler;
   CodeGenerator *generator = nullptr;
   const char *unsupported = nullptr;
-  std::vector<Decl *> instantiated;
   WrittenTypes written;
 };
 

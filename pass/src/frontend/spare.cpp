@@ -62,8 +62,8 @@ Decl *emittedOnUse(ASTContext &context, const Decl *decl) {
 
 } // namespace
 
-std::string relvt::compileSpare(CompilerInstance &compiler, const Classes &classes,
-                                const Methods &called) {
+std::string relvt::compileSpare(CompilerInstance &compiler, DiagnosticsEngine &quiet,
+                                const Classes &classes, const Methods &called) {
   ASTContext &context = compiler.getASTContext();
   if (!context.getLangOpts().PICLevel || context.getLangOpts().PIE)
     return "";
@@ -76,14 +76,6 @@ std::string relvt::compileSpare(CompilerInstance &compiler, const Classes &class
   options.setDebugInfo(llvm::codegenoptions::NoDebugInfo);
   options.setProfileInstr({});
   options.setProfileUse({});
-#if CLANG_VERSION_MAJOR >= 22
-  auto &diagnosticOptions = compiler.getDiagnosticOpts();
-#else
-  auto *diagnosticOptions = &compiler.getDiagnosticOpts();
-#endif
-  DiagnosticsEngine quiet(compiler.getDiagnostics().getDiagnosticIDs(), diagnosticOptions,
-                          new IgnoringDiagConsumer);
-  quiet.setSourceManager(&compiler.getSourceManager());
 
   llvm::SetVector<Decl *> given;
   for (const FunctionDecl *root : roots)

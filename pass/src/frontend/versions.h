@@ -16,6 +16,14 @@ inline clang::QualType typeOf(const clang::CXXRecordDecl *record) {
 #endif
 }
 
+template <class Compiler> decltype(auto) diagnosticOptions(Compiler &compiler) {
+#if CLANG_VERSION_MAJOR >= 21
+  return compiler.getDiagnosticOpts();
+#else
+  return &compiler.getDiagnosticOpts();
+#endif
+}
+
 /// Tells the types of member pointers that the source spelled from those that the code generator
 /// makes for each slot of a vtable.
 class WrittenTypes {
@@ -26,8 +34,8 @@ public:
     return !type->getQualifier().isCanonical();
   }
 #else
-  /// They look alike, so this goes by the time. Call it at each event, before the generator sees
-  /// it.
+  /// The two look alike, so this goes by when each was made. Call it before the code generator
+  /// sees each event, and say whether the event can make it emit vtables.
   void note(const clang::ASTContext &context, bool isVtable) {
     if (inVtable)
       generated.insert(context.getTypes().begin() + known, context.getTypes().end());

@@ -62,6 +62,20 @@ impl<'m> Value<'m> {
         str::from_utf8(bytes(start, length as usize)).ok()
     }
 
+    /// Those of a call.
+    pub fn text_attribute_names(self) -> Vec<String> {
+        let mut all =
+            vec![std::ptr::null_mut(); ffi!(LLVMGetCallSiteAttributeCount(self.0, WHOLE)) as usize];
+        ffi!(LLVMGetCallSiteAttributes(self.0, WHOLE, all.as_mut_ptr()));
+        let texts = all.into_iter().filter(|&it| ffi!(LLVMIsStringAttribute(it)) != 0);
+        let name = |it| {
+            let mut length = 0;
+            let start = ffi!(LLVMGetStringAttributeKind(it, &mut length));
+            String::from_utf8_lossy(bytes(start, length as usize)).into_owned()
+        };
+        texts.map(name).collect()
+    }
+
     pub fn add_text_attribute(self, name: &str, text: &str) {
         let [(key, size), (start, length)] =
             [name, text].map(|it| (it.as_ptr().cast(), count(it.as_bytes())));

@@ -101,11 +101,13 @@ impl<'m> Module<'m> {
         ffi!(LLVMGlobalEraseMetadata(global.0, self.kind(kind)));
     }
 
-    /// The name of the type that an access has for alias analysis.
-    pub fn accessed_type(self, instruction: Value<'m>) -> Option<&'m str> {
-        let tag = ffi!(LLVMGetMetadata(instruction.0, self.kind("tbaa")));
-        let ty = *(!tag.is_null()).then(|| Metadata::of(tag))?.elements().get(1)?;
-        ty.elements().into_iter().find_map(Metadata::text)
+    /// Removes an instruction's tuple of one kind, and returns the string in it.
+    pub fn take_tag(self, instruction: Value<'m>, kind: &str) -> Option<&'m str> {
+        let kind = self.kind(kind);
+        let tag = ffi!(LLVMGetMetadata(instruction.0, kind));
+        let text = (!tag.is_null()).then(|| Metadata::of(tag))?.elements().first()?.text();
+        ffi!(LLVMSetMetadata(instruction.0, kind, std::ptr::null_mut()));
+        text
     }
 
     pub fn has_profile(self, instruction: Value<'m>) -> bool {

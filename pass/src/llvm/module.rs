@@ -115,9 +115,13 @@ impl<'m> Module<'m> {
     }
 
     pub fn add_string(self, text: &str) -> Value<'m> {
-        let (start, length) = (text.as_ptr().cast(), count(text.as_bytes()));
+        self.add_bytes(&[text.as_bytes(), &[0]].concat())
+    }
+
+    pub fn add_bytes(self, bytes: &[u8]) -> Value<'m> {
+        let (start, length) = (bytes.as_ptr().cast(), count(bytes));
         #[allow(deprecated, reason = "its successor would keep an older LLVM from loading us")]
-        let value = ffi!(LLVMConstStringInContext(self.context(), start, length, 0));
+        let value = ffi!(LLVMConstStringInContext(self.context(), start, length, 1));
         self.add_constant("relvt.text", Value::of(value), 1)
     }
 

@@ -44,7 +44,7 @@ impl<'m> Value<'m> {
         self.name_bytes().starts_with(prefix.as_bytes())
     }
 
-    fn name_bytes(self) -> &'m [u8] {
+    pub fn name_bytes(self) -> &'m [u8] {
         let mut length = 0;
         let start = ffi!(LLVMGetValueName2(self.0, &mut length));
         bytes(start, length)
@@ -203,6 +203,15 @@ impl Value<'_> {
 impl Value<'_> {
     pub fn function(self) -> Self {
         Self::of(ffi!(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self.0))))
+    }
+
+    /// What a `getelementptr` of bytes adds.
+    pub fn byte_offset(self) -> Option<Self> {
+        let element = self
+            .is_address_arithmetic()
+            .then(|| Type::of(ffi!(LLVMGetGEPSourceElementType(self.0))))?;
+        (element == self.function().module().int(8) && self.operands().count() == 2)
+            .then(|| self.operand(1))
     }
 
     /// Whether a load is neither volatile nor atomic, and has at least this alignment.

@@ -36,7 +36,7 @@ impl<'m> Blocks<'m> {
     ) -> Self {
         let word = module.int(32);
         let mut traps: FxHashMap<SymbolId, Value> = FxHashMap::default();
-        let mut records: FxHashMap<SymbolId, Value> = FxHashMap::default();
+        let records = super::type_infos::write(module, program, plan, symbols);
         let globals = plan.blocks.iter_enumerated().map(|(id, block)| {
             let alignment = if block.wide { module.pointer_size() } else { 4 };
             let global = module.add_variable(&name(id), word.array(block.words.len()), alignment);
@@ -46,12 +46,9 @@ impl<'m> Blocks<'m> {
                     Word::Function { target, point } if program.symbols[target].is_trap() => {
                         (point, *traps.entry(target).or_insert_with(|| trap_thunk(symbols(target))))
                     }
-                    Word::Function { target: symbol, point } | Word::TypeInfo { symbol, point } => {
-                        (point, symbols(symbol))
-                    }
-                    Word::TypeInfoRecord { name, point } => {
-                        let make = || module.address(type_info_record(symbols(name)), 1);
-                        (point, *records.entry(name).or_insert_with(make))
+                    Word::Function { target, point } => (point, symbols(target)),
+                    Word::TypeInfo { symbol, point } => {
+                        (point, records.get(&symbol).copied().unwrap_or_else(|| symbols(symbol)))
                     }
                 };
                 module.distance(module.address(global, point), target)
@@ -89,16 +86,4 @@ pub fn trap_thunk(handler: Value) -> Value {
     builder.call(handler, &[]);
     builder.unreachable();
     thunk
-}
-
-/// `makeTypeInfo` in the shim reads it.
-fn type_info_record(name: Value) -> Value {
-    let module = name.module();
-    let storage =
-        module.add_variable("relvt.type_info", module.ptr().array(2), module.pointer_size());
-    let record = module.add_variable("relvt.type_info_record", module.int(32).array(2), 4);
-    record.set_constant(
-        module.int(32).constant_array(&[storage, name].map(|it| module.distance(record, it))),
-    );
-    record
 }

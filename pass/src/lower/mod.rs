@@ -14,6 +14,7 @@ mod reads;
 mod seal;
 mod shim;
 mod stubs;
+mod type_infos;
 pub mod vtts;
 
 pub use baseline::{Baseline, shapes_code};

@@ -64,7 +64,7 @@ impl Unsealed {
 impl Sealed {
     pub fn outcome(self, module: Module, program: &Program, plan: &Plan) -> Outcome {
         let tables = self.blocks.iter().flat_map(|&block| &plan.blocks[block].tables);
-        let data = program.symbols.iter_enumerated().filter(|(_, it)| it.data_bytes > 0);
+        let data = program.symbols.iter_enumerated().filter(|(_, it)| !it.is_function());
         let present = data.filter(|(_, it)| module.variable(&it.name).is_some()).map(|(id, _)| id);
         let survivors = tables.map(|(table, _)| program.tables[*table].symbol).chain(present);
         Outcome {

@@ -1,13 +1,11 @@
 //! Adds the shim, from `runtime/`, to a link that needs it.
 
-use crate::llvm::{Builder, Module, Value};
+use crate::llvm::{Builder, Linkage, Module, Value};
 use std::cell::OnceCell;
 
 /// Placeholders for the bounds of the converted tables, which are known only at the end.
 pub const TABLES_START: &str = "relvt_tables_start";
 pub const TABLES_END: &str = "relvt_tables_end";
-
-const CLASS_TYPE_INFO: &str = "_ZTVN10__cxxabiv117__class_type_infoE";
 
 /// The bitcode of one file of the shim, for a module's pointer size.
 macro_rules! bitcode {
@@ -34,11 +32,14 @@ impl<'m> Shim<'m> {
         let module = self.module;
         self.linked.get_or_init(|| {
             module.link_portable(bitcode!(module, "tables"));
-            let wanted = module.variable("relvt_class_type_info").expect("the shim declares it");
-            match module.variable(CLASS_TYPE_INFO) {
-                Some(known) => wanted.replace_uses(known),
-                None => wanted.rename(CLASS_TYPE_INFO),
-            }
+            // In a static link, LTO may have made the runtime's own vtables internal.
+            let runtime = module
+                .variables()
+                .filter(|it| it.is_local() && it.name_starts_with("_ZTVN10__cxxabiv1"));
+            let runtime: Vec<Value> = runtime.collect();
+            runtime.iter().for_each(|it| it.set_linkage(Linkage::External));
+            module.link_portable(bitcode!(module, "type_info"));
+            runtime.iter().for_each(|it| it.set_linkage(Linkage::Internal));
         });
         module.function(name).expect("the shim defines it")
     }

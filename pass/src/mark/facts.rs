@@ -1,30 +1,27 @@
-//! Takes the front end's facts out of a module, and puts them back in their stored form.
+//! Takes the front end's report out of a module, and puts it back in its stored form.
 
+use super::omit::omit_fact;
+use super::report::{Code, Name, Reader, Report, read_class};
 use crate::export::Object;
 use crate::llvm::{Metadata, Module};
 use anyhow::{Context, Result};
-use itertools::Itertools;
-use relvt_abi::facts::{Class, ClassName, FORMAT, Unit, Use, UseKind};
+use itertools::{Itertools, chain};
+use relvt_abi::facts::{Class, ClassName, Slot, Unit, Use, UseKind};
+use relvt_abi::wire;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Deserialize;
 
 /// `frontend/plugin.cpp` writes it.
 const FRONTEND: &str = "relvt.frontend";
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Reported {
-    thin: bool,
-    unsupported: Option<String>,
-    debug_types: bool,
-    spare: String,
-    uses: Vec<Use>,
-    classes: Vec<Class>,
-}
-
 pub struct Facts<'m> {
     pub unit: Unit,
     pub object: Object,
+    /// Whether the front end asked for them. Under an unsupported option they are the user's.
+    pub has_type_tests: bool,
+    /// The object's id, as the names of its internal classes have it.
+    id: String,
+    /// Indexed by the tag on each load of a vptr.
+    pub readers: Vec<Reader>,
     classes: Vec<Class>,
     positions: FxHashMap<ClassName, usize>,
     internal: FxHashMap<Metadata<'m>, ClassName>,
@@ -38,50 +35,62 @@ impl<'m> Facts<'m> {
         module.erase_named_metadata(FRONTEND);
         let elements = tuple.elements();
         let json = elements.first().and_then(|it| it.text()).unwrap_or_default();
-        let Reported { thin, unsupported, debug_types, spare, mut uses, mut classes } =
+        let Report { thin, macros, files, debug_types, unsupported, code } =
             serde_json::from_str(json).context("cannot read the front end's facts")?;
 
-        let source = module.source().into_owned();
-        let object = Object::new(module, thin, &classes);
+        let object = Object::new(module, thin, macros, files);
         let id = format!("{:016x}", object.id);
-
-        let complete = |name: &mut ClassName| {
-            if name.0.ends_with('@') {
-                name.0 += &id;
-            }
-        };
-        for class in &mut classes {
-            complete(&mut class.name);
-            class.bases.iter_mut().for_each(|base| complete(&mut base.name));
-            class.virtual_bases.iter_mut().for_each(|base| complete(&mut base.name));
-        }
-        for it in &mut uses {
-            complete(&mut it.class);
-            if let UseKind::MemberCast(to) = &mut it.kind {
-                complete(to);
-            }
-        }
-        uses.sort();
-        uses.dedup();
         let internal = elements[1..].iter().tuples().map(|(name, type_id)| {
-            (*type_id, ClassName(format!("{}{id}", name.text().unwrap_or_default())))
+            (*type_id, Name(name.text().unwrap_or_default().to_owned()).class(&id))
         });
-        Ok(Some(Self {
+        let mut facts = Self {
+            has_type_tests: unsupported.is_none(),
             unit: Unit {
-                format: FORMAT,
-                source,
+                source: module.source().into_owned(),
                 unsupported,
-                uses,
-                calls: Vec::new(),
                 debug_types,
-                spare,
+                ..Unit::default()
             },
-            positions: classes.iter().map(|class| class.name.clone()).zip(0..).collect(),
-            classes,
-            internal: internal.collect(),
-            mentioned: FxHashSet::default(),
             object,
-        }))
+            internal: internal.collect(),
+            id,
+            readers: Vec::new(),
+            classes: Vec::new(),
+            positions: FxHashMap::default(),
+            mentioned: FxHashSet::default(),
+        };
+        if let Err(error) = facts.read(code) {
+            facts.refuse(&format!("a front end whose facts are incomplete ({error})"));
+        }
+        Ok(Some(facts))
+    }
+
+    fn read(&mut self, mut code: serde_json::Value) -> Result<()> {
+        omit_fact(&mut code);
+        let code: Code = serde_json::from_value::<Option<_>>(code)?.unwrap_or_default();
+        self.classes = code.classes.into_iter().map(|it| read_class(it, &self.id)).try_collect()?;
+        self.positions = self.classes.iter().map(|class| class.name.clone()).zip(0..).collect();
+
+        let taken = chain(code.member_pointers, code.member_pointers_by_type);
+        let uses = chain!(
+            taken.map(|it| (it.class, UseKind::MemberPointer(Slot(it.slot)))),
+            code.member_casts
+                .into_iter()
+                .map(|it| (it.from, UseKind::MemberCast(self.name(&it.to)))),
+            code.raw_accesses
+                .into_iter()
+                .map(|it| (it.class, UseKind::RawAccess { place: it.place })),
+            code.crossings
+                .into_iter()
+                .map(|it| (it.class, UseKind::Crosses { symbol: it.symbol.text() })),
+        );
+        self.unit.uses = uses.map(|(class, kind)| Use { class: self.name(&class), kind }).collect();
+        (self.readers, self.unit.spare) = (code.readers, code.spare);
+        Ok(())
+    }
+
+    pub fn name(&self, reported: &Name) -> ClassName {
+        reported.class(&self.id)
     }
 
     /// The class that a type id stands for. The ids of member pointers stand for none.
@@ -94,7 +103,7 @@ impl<'m> Facts<'m> {
 
     /// A name for an internal class of which this file makes no object. It has no facts.
     pub fn unconstructed(&self, mangled: &str) -> ClassName {
-        ClassName(format!("{}@{:016x}x", mangled.replace('.', "_"), self.object.id))
+        ClassName::internal(mangled, &format!("{}x", self.id))
     }
 
     pub fn class(&self, name: &ClassName) -> Option<&Class> {
@@ -105,8 +114,11 @@ impl<'m> Facts<'m> {
         self.mentioned.insert(name.clone());
     }
 
-    pub fn has_use(&self, kind: &UseKind) -> bool {
-        self.unit.uses.iter().any(|it| it.kind == *kind)
+    /// For a use of unknown class. Clang reads a vtable only through a class that is complete, so
+    /// it is one of this file's.
+    pub fn use_any_class(&mut self, kind: &UseKind) {
+        let all = self.classes.iter().filter(|it| it.dynamic && !it.runtime);
+        self.unit.uses.extend(all.map(|it| Use { class: it.name.clone(), kind: kind.clone() }));
     }
 
     /// Keeps the whole link standard.
@@ -115,7 +127,9 @@ impl<'m> Facts<'m> {
     }
 
     /// Every file sees dozens of the runtime's classes. Only those that matter are stored.
-    pub fn store(self, module: Module) -> Result<()> {
+    pub fn store(mut self, module: Module) -> Result<()> {
+        self.unit.uses.sort();
+        self.unit.uses.dedup();
         let own = self.classes.iter().filter(|class| !class.runtime).map(|class| &class.name);
         let used = self.unit.uses.iter().flat_map(|it| match &it.kind {
             UseKind::MemberCast(to) => [&it.class, to],
@@ -128,17 +142,15 @@ impl<'m> Facts<'m> {
                 pending.extend(class.bases.iter().map(|base| &base.name));
             }
         }
-        let mut texts = vec![serde_json::to_string(&self.unit)?];
-        for class in self.classes.iter().filter(|class| wanted.contains(&class.name)) {
-            texts.push(serde_json::to_string(class)?);
-        }
-        module.add_named_metadata(super::UNITS, &texts);
+        let classes = self.classes.iter().filter(|class| wanted.contains(&class.name));
+        let texts = chain([wire::encode_unit(&self.unit)], classes.map(wire::encode_class));
+        module.add_named_metadata(super::UNITS, &texts.collect_vec());
         self.object.leave_in(module)
     }
 }
 
 /// The class that the type id of an external class names.
 pub fn class_of_type_id(text: &str) -> Option<ClassName> {
-    let mangled = text.strip_prefix("_ZTS").filter(|it| !it.ends_with(".virtual"))?;
-    Some(ClassName(mangled.to_owned()))
+    // A member pointer's type starts with `M`, and no class's does.
+    text.strip_prefix("_ZTS").filter(|it| !it.starts_with('M')).map(ClassName::external)
 }

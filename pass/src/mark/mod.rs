@@ -3,9 +3,12 @@
 //! It stores the file's facts in the module, labels each vtable with its classes, and turns each
 //! read of a vtable into a call of a marker, which the optimiser cannot confuse with another.
 
+mod casts;
 mod facts;
 mod markers;
+mod omit;
 mod reads;
+mod report;
 mod tables;
 
 pub use facts::class_of_type_id;
@@ -27,9 +30,17 @@ pub const LABEL: &str = "relvt.table";
 /// Leaves alone a module that the front end did not see, or that is marked already.
 pub fn run(module: Module) -> Result<bool> {
     let Some(mut facts) = Facts::take(module)? else { return Ok(false) };
-    if facts.unit.unsupported.is_none() {
-        let type_infos = tables::label(module, &mut facts)?;
-        reads::mark(module, &mut facts, &type_infos);
+    if module.globals().any(|it| str::from_utf8(it.name_bytes()).is_err()) {
+        facts.refuse("a symbol whose name is not UTF-8");
+    }
+    if facts.has_type_tests {
+        let tested = reads::remove_type_tests(module, &mut facts);
+        let type_infos = tables::label(module, &mut facts);
+        // An object that keeps the link standard needs no markers, and no link could answer them.
+        if facts.unit.unsupported.is_none() {
+            casts::mark(module, &mut facts, &type_infos);
+            reads::mark(module, &mut facts, tested);
+        }
         // A type_info may have to be made, and ThinLTO gives no later chance to tell the callers.
         if let Some(marker) =
             module.function(&Marker::TypeInfo.symbol()).filter(|_| facts.object.thin)

@@ -1,154 +1,190 @@
-//! Finds each read of a vtable by the shape that Clang gives it.
+//! Accounts for every use of every vptr that Clang loads.
 //!
 //! ```text
-//!   virtual call     assume(type.test(vptr, class));  load (vptr + constant)
-//!   member pointer   type.test(vptr + offset, type);  load (vptr + offset)
-//!   typeid           load (vptr - 1 word)
-//!   offset-to-top    load (vptr - 2 words)
-//!   dynamic_cast     __dynamic_cast(object, type_info, type_info, hint)
+//!   virtual call     type.test(vptr, class);  load (vptr + constant)     a marker
+//!   member pointer   type.test(vptr + offset, type);  load (vptr + offset)   a marker
+//!   typeid           load (vptr - 1 word)                                a marker
+//!   offset-to-top    load (vptr - 2 words)                               a marker
+//!   virtual base     load (vptr - 3 or more words)                       the same in every layout
+//!   exact cast       vptr == constant                                    the same in every layout
 //! ```
 //!
-//! No type test survives: LLVM would devirtualise with it, and trust visibility to do so.
+//! Any other use keeps standard each class that the vptr could belong to. No type test survives:
+//! LLVM would devirtualise with it, and trust visibility to do so.
 
 use super::facts::Facts;
 use super::markers;
-use super::tables::TypeInfos;
-use crate::llvm::{Module, Value};
-use crate::standard;
+use super::omit::is_omitted;
+use super::report::ReadKind;
+use crate::llvm::{Metadata, Module, Value};
 use itertools::Itertools;
-use relvt_abi::facts::{Call, ClassName, Slot, UseKind};
+use relvt_abi::facts::{Call, Slot, Use, UseKind};
 use relvt_abi::marker::Marker;
+use rustc_hash::FxHashMap;
 
 pub const TYPE_TESTS: [&str; 2] = ["llvm.type.test", "llvm.public.type.test"];
 
-pub fn mark<'m>(module: Module<'m>, facts: &mut Facts<'m>, type_infos: &TypeInfos<'m>) {
-    let tests = TYPE_TESTS.map(|name| module.function(name));
-    let runtime_cast = module.function(standard::DYNAMIC_CAST);
-    let (mut type_tests, mut casts, mut prefixes) = (Vec::new(), Vec::new(), Vec::new());
-    for instruction in module.functions().flat_map(Value::instructions) {
-        match instruction.callee() {
-            None => prefixes.extend(prefix_read(module, instruction)),
-            callee if tests.contains(&callee) => type_tests.push(instruction),
-            callee if callee == runtime_cast => casts.push(instruction),
-            Some(_) => {}
+/// The front end's tag on each load of a vptr: the index of its function among the readers.
+const VPTR: &str = "relvt.vptr";
+
+/// For each vptr that had a type test: the class's id, or `None` for a call of a member pointer.
+pub type Tested<'m> = FxHashMap<Value<'m>, Option<Metadata<'m>>>;
+
+pub fn remove_type_tests<'m>(module: Module<'m>, facts: &mut Facts) -> Tested<'m> {
+    let mut tested = Tested::default();
+    for test in TYPE_TESTS.iter().filter_map(|it| module.function(it)).flat_map(Value::calls) {
+        let is_assumption = |it: &Value| it.callee().is_some_and(|it| it.name() == "llvm.assume");
+        if !test.users().iter().all(is_assumption) {
+            facts.refuse("a type test of an unknown shape");
+            continue;
+        }
+        let (pointer, type_id) = (test.operand(0), test.operand(1).as_metadata());
+        let is_virtual_call = test.is_used();
+        test.users().into_iter().for_each(Value::erase);
+        test.erase();
+        if is_virtual_call {
+            tested.insert(pointer, Some(type_id));
+        } else if pointer.is_address_arithmetic() && !pointer.is_used() {
+            tested.insert(pointer.operand(0), None);
+            pointer.erase();
         }
     }
-    if runtime_cast.is_some_and(|it| it.users().len() != casts.len()) {
-        facts.refuse("a use of __dynamic_cast by hand");
-    }
-    for call in casts {
-        if mark_cast(call, facts, type_infos).is_none() {
-            facts.refuse("a use of __dynamic_cast by hand");
-        }
-    }
-    for (load, marker, kind) in prefixes {
-        mark_prefix(load, &marker, &kind, facts);
-    }
-    for test in type_tests {
-        let understood = match test.is_used() {
-            true => mark_call(test, facts),
-            false => mark_member_call(test),
+    tested
+}
+
+pub fn mark<'m>(module: Module<'m>, facts: &mut Facts<'m>, mut tested: Tested<'m>) {
+    let mut unknown: Vec<UseKind> = Vec::new();
+    for function in module.functions().collect_vec() {
+        let tagged = function.instructions().filter(|it| it.is_load());
+        let tagged = tagged.filter_map(|it| Some((it, module.take_tag(it, VPTR)?))).collect_vec();
+        let Some(reader) = tagged.first().map(|(_, tag)| tag.parse::<usize>().ok()) else {
+            continue;
         };
-        if understood.is_none() {
-            facts.refuse("a virtual call of an unknown shape");
+
+        let mut found = Vec::new();
+        for (vptr, _) in tagged {
+            let test = tested.remove(&vptr);
+            for user in vptr.users() {
+                found.extend(account_for(vptr, user, test, facts));
+            }
         }
+        unknown.extend(attribute(function, reader, &found, facts));
+    }
+    if !tested.is_empty() {
+        facts.refuse("a virtual call of an unknown shape");
+    }
+    for kind in unknown.iter().unique_by(|it| std::mem::discriminant(*it)) {
+        facts.use_any_class(kind);
     }
     let calls = std::mem::take(&mut facts.unit.calls).into_iter();
     facts.unit.calls =
         calls.unique_by(|it| (it.class.clone(), it.slot, it.signature.clone())).collect();
 }
 
-fn mark_call<'m>(test: Value<'m>, facts: &mut Facts<'m>) -> Option<()> {
-    let module = test.function().module();
-    let (vptr, type_id) = (test.operand(0), test.operand(1).as_metadata());
-    let assumptions = test.users();
-    let is_assumption = |it: &Value| it.callee().is_some_and(|it| it.name() == "llvm.assume");
-    assumptions.iter().all(is_assumption).then_some(())?;
-    assumptions.into_iter().for_each(Value::erase);
-    test.erase();
+/// A use whose class the IR does not give.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Unattributed {
+    Read(ReadKind),
+    Unknown,
+}
 
-    let class = facts.class_of(type_id)?;
-    let address = only_user(vptr)?;
-    let (_, offset) = module.split_offset(address)?;
-    let load = only_user(address).filter(|it| it.is_load())?;
-    let slot = Slot(u32::try_from(offset).ok()? / module.pointer_size());
-    // The runtime's classes never convert. Calls of type_info show that code looks inside one.
-    if facts.class(&class).is_some_and(|it| it.runtime) && class.0 != "St9type_info" {
-        return Some(());
+/// Marks one use of a vptr, if it needs a marker. `test` is from [`Tested`].
+fn account_for<'m>(
+    vptr: Value<'m>,
+    user: Value<'m>,
+    test: Option<Option<Metadata<'m>>>,
+    facts: &mut Facts<'m>,
+) -> Option<Unattributed> {
+    let module = vptr.function().module();
+    if user.is_comparison() && user.operands().any(Value::is_constant) {
+        return None;
     }
-    facts.mention(&class);
-    for call in load.users().into_iter().filter(|it| it.callee() == Some(load)) {
-        facts.unit.calls.push(Call {
-            class: class.clone(),
-            slot,
-            signature: call.called_type().structure(),
-            caller: call.function().name().into_owned(),
-        });
-    }
-    markers::replace(load, &Marker::Slot(class, slot), &[vptr]);
-    address.erase();
-    Some(())
-}
-
-fn mark_member_call(test: Value) -> Option<()> {
-    let module = test.function().module();
-    let tested = test.operand(0);
-    test.erase();
-    let (vptr, offset) =
-        tested.is_address_arithmetic().then(|| tested.operands().collect_tuple())??;
-    (!tested.is_used() && offset.ty() == module.intptr()).then_some(())?;
-    tested.erase();
-    let address = only_user(vptr).filter(|it| it.is_address_arithmetic())?;
-    let load = only_user(address).filter(|it| it.is_load() && address.operand(1) == offset)?;
-    markers::replace(load, &Marker::Member, &[vptr, offset]);
-    address.erase();
-    Some(())
-}
-
-/// Clang loads the vptr afresh for each call.
-fn only_user(value: Value) -> Option<Value> {
-    value.is_instruction().then(|| value.users().into_iter().exactly_one().ok())?
-}
-
-/// An ordinary `p[-1]` can have the same shape. Its marker then finds no converted table.
-fn prefix_read<'m>(module: Module<'m>, load: Value<'m>) -> Option<(Value<'m>, Marker, UseKind)> {
-    let (vptr, offset) = load.is_load().then(|| module.split_offset(load.operand(0)))??;
-    let kinds = [(Marker::TypeInfo, UseKind::TypeId), (Marker::Top, UseKind::Top)];
-    let (marker, kind) = kinds.into_iter().find(|(marker, _)| {
-        standard::offset(module, marker) == Some(offset)
-            && standard::result_type(module, marker) == load.ty()
-    })?;
-    let fits = vptr.is_load()
-        && vptr.ty() == module.ptr()
-        && load.is_simple_load(module.pointer_size())
-        && module.accessed_type(load).is_none();
-    fits.then_some((load, marker, kind))
-}
-
-fn mark_prefix(load: Value, marker: &Marker, kind: &UseKind, facts: &mut Facts) {
-    let module = load.function().module();
-    let vptr = load.operand(0).operand(0);
-    if facts.has_use(kind) {
-        markers::replace(load, marker, &[vptr]);
-    } else if vptr.is_load() && module.accessed_type(vptr) == Some("vtable pointer") {
-        facts.refuse("a read of a vtable that the front end did not see");
-    }
-}
-
-fn mark_cast<'m>(call: Value<'m>, facts: &mut Facts, type_infos: &TypeInfos<'m>) -> Option<()> {
-    let arguments = call.arguments();
-    let class = |type_info: &Value<'m>| -> Option<ClassName> {
-        let name = type_info.is_variable().then(|| type_info.name())?;
-        let mangled = name.strip_prefix("_ZTI")?;
-        Some(match type_info.is_local() {
-            false => ClassName(mangled.to_owned()),
-            true => type_infos.get(type_info).cloned().unwrap_or(facts.unconstructed(mangled)),
-        })
+    let Some((load, offset)) = read_through(vptr, user) else { return Some(Unattributed::Unknown) };
+    let word = i64::from(module.pointer_size());
+    let (is_pointer, is_offset) = (load.ty() == module.ptr(), load.ty() == module.intptr());
+    let replace = |marker: &Marker, arguments: &[Value<'m>]| {
+        markers::replace(load, marker, arguments);
+        if user != load {
+            user.erase();
+        }
     };
-    let (from, to) = (class(arguments.get(1)?)?, class(arguments.get(2)?)?);
-    facts.mention(&from);
-    let marker = Marker::Cast { from, to };
-    let expected = standard::function_type(call.function().module(), &marker);
-    (call.is_plain_call() && call.called_type() == expected)
-        .then(|| markers::replace(call, &marker, &arguments))
+    match (offset.integer(), test) {
+        (Some(bytes), _) if bytes < -2 * word && is_offset => None,
+        (Some(bytes), _) if bytes == -2 * word && is_offset && !is_omitted("top") => {
+            replace(&Marker::Top, &[vptr]);
+            Some(Unattributed::Read(ReadKind::Top))
+        }
+        (Some(bytes), _) if bytes == -word && is_pointer && !is_omitted("type_id") => {
+            replace(&Marker::TypeInfo, &[vptr]);
+            Some(Unattributed::Read(ReadKind::TypeId))
+        }
+        (Some(bytes @ 0..), Some(Some(type_id))) if is_pointer && !is_omitted("call") => {
+            let slot = u32::try_from(bytes / word).ok().map(Slot);
+            let Some((class, slot)) = facts.class_of(type_id).zip(slot) else {
+                return Some(Unattributed::Unknown);
+            };
+            // The runtime's classes never convert.
+            if facts.class(&class).is_none_or(|it| !it.runtime) {
+                facts.mention(&class);
+                facts.unit.calls.extend(load.calls().into_iter().map(|call| Call {
+                    class: class.clone(),
+                    slot,
+                    signature: call.called_type().structure(),
+                    caller: call.function().name().into_owned(),
+                }));
+                replace(&Marker::Slot(class, slot), &[vptr]);
+            }
+            None
+        }
+        (Some(0..), None) if is_pointer => Some(Unattributed::Read(ReadKind::PublicCall)),
+        (None, _) | (_, Some(None)) if is_pointer && !is_omitted("member") => {
+            replace(&Marker::Member, &[vptr, offset]);
+            None
+        }
+        _ => Some(Unattributed::Unknown),
+    }
+}
+
+/// The one load that `user` leads to, and its offset in bytes from the vptr.
+fn read_through<'m>(vptr: Value<'m>, user: Value<'m>) -> Option<(Value<'m>, Value<'m>)> {
+    let module = vptr.function().module();
+    if user.is_load() {
+        return Some((user, module.intptr().zero()));
+    }
+    let load = user.users().into_iter().exactly_one().ok().filter(|it| it.is_load())?;
+    let offset = match module.split_offset(user) {
+        Some((_, bytes)) => module.intptr().constant(bytes),
+        None => user.byte_offset().filter(|it| it.ty() == module.intptr())?,
+    };
+    (user.operand(0) == vptr).then_some((load, offset))
+}
+
+/// Takes the classes of a function's reads from the front end, if that saw as many as the IR has.
+/// Returns the uses that are left with no class.
+fn attribute(
+    function: Value,
+    reader: Option<usize>,
+    found: &[Unattributed],
+    facts: &mut Facts,
+) -> Vec<UseKind> {
+    let reader = reader.and_then(|it| facts.readers.get(it));
+    let place = || match reader.and_then(|it| it.place.clone()) {
+        Some(place) => place,
+        None => format!("{}, in {}", facts.unit.source, function.name()),
+    };
+    let (mut uses, mut unknown) = (Vec::new(), Vec::new());
+    for (found, count) in found.iter().copied().counts().into_iter().sorted() {
+        let reads = reader.iter().flat_map(|it| &it.reads);
+        let seen = reads.filter(|it| Unattributed::Read(it.kind) == found).collect_vec();
+        let kind = match found {
+            Unattributed::Read(ReadKind::TypeId) => UseKind::TypeId,
+            Unattributed::Read(ReadKind::Top) => UseKind::Top,
+            Unattributed::Read(ReadKind::PublicCall) if seen.len() >= count => continue,
+            _ => UseKind::UnknownRead { place: place() },
+        };
+        uses.extend(seen.iter().map(|it| Use { class: facts.name(&it.class), kind: kind.clone() }));
+        unknown.extend((seen.len() < count).then_some(kind));
+    }
+    facts.unit.uses.append(&mut uses);
+    unknown
 }

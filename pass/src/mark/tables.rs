@@ -4,8 +4,10 @@
 //! id, and does not say whose table it is. A label also shows that the table came from marked code.
 
 use super::facts::Facts;
+use super::omit::is_omitted;
 use crate::llvm::{Module, Value};
-use anyhow::Result;
+use relvt_abi::wire;
+
 use itertools::Itertools;
 use relvt_abi::facts::{ClassName, Label, Use, UseKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,13 +15,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub type TypeInfos<'m> = FxHashMap<Value<'m>, ClassName>;
 
 /// Returns the class of each type_info that the tables lead to.
-pub fn label<'m>(module: Module<'m>, facts: &mut Facts<'m>) -> Result<TypeInfos<'m>> {
+pub fn label<'m>(module: Module<'m>, facts: &mut Facts<'m>) -> TypeInfos<'m> {
     let mut type_infos = TypeInfos::default();
     let mut copies = Vec::new();
     let is_table = |it: &Value| it.name_starts_with("_ZTV") || it.name_starts_with("_ZTC");
     for table in module.variables().filter(is_table) {
         if table.is_declaration() {
-            let class = table.name().strip_prefix("_ZTV").map(|it| ClassName(it.to_owned()));
+            let class = table.name().strip_prefix("_ZTV").map(ClassName::external);
             class.inspect(|class| note_comparison(table, class, facts));
             continue;
         }
@@ -32,20 +34,23 @@ pub fn label<'m>(module: Module<'m>, facts: &mut Facts<'m>) -> Result<TypeInfos<
             Some((offset.integer()?, facts.class_of(type_id)?))
         });
         let points = points.sorted().dedup().collect_vec();
-        let Some(class) = most_derived(&points, facts) else {
+        let Some(class) = most_derived(&points, facts).filter(|_| !is_omitted("table")) else {
             facts.refuse("a vtable without type metadata");
             continue;
         };
-        let ptr = module.ptr();
-        let type_info =
-            module.fold_load(table, points[0].0 - i64::from(module.pointer_size()), ptr);
+        // Not by folding a load, which LLVM refuses for a table that can be interposed.
+        let words =
+            table.initializer().into_iter().flat_map(Value::elements).flat_map(Value::elements);
+        let index =
+            usize::try_from(points[0].0).map_or(0, |it| it / module.pointer_size() as usize);
+        let type_info = words.take(index).last();
         follow_bases(type_info.filter(|it| it.is_variable()), &class, facts, &mut type_infos);
         note_comparison(table, &class, facts);
         facts.mention(&class);
-        module.attach(table, super::LABEL, serde_json::to_string(&Label { class, points })?);
+        module.attach(table, super::LABEL, wire::encode_label(&Label { class, points }));
     }
     module.stop_keeping(&copies);
-    Ok(type_infos)
+    type_infos
 }
 
 /// A cast to a final class compares the vptr, so that table can share its address with no other.

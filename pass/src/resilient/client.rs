@@ -66,7 +66,7 @@ pub fn write(records: &Records, bindings: &Bindings) {
 
 fn provider<'m>(records: &Records<'_, 'm>, provider: Option<(ClassId, i64)>) -> Vec<Field<'m>> {
     let Some((class, offset)) = provider else { return vec![NULL; 4] };
-    let symbol = format!("{CLASS_SYMBOL}{}", records.program.classes[class].name.0);
+    let symbol = format!("{CLASS_SYMBOL}{}", records.program.classes[class].name);
     let described = records.module.import_variable(&symbol, records.module.int(8).array(0));
     let name = records.text(&records.class_name(class));
     chain!(records.through_pointer(described), [number(offset), name]).collect()

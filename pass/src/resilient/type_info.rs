@@ -29,13 +29,13 @@ fn find<'m>(records: &Records<'_, 'm>, exports: &Exports, class: ClassId) -> Val
         None if is_ours || facts.is_some_and(|it| !it.has_key_function) => {
             make(records, exports, class)
         }
-        None => module.import_if_present(&format!("_ZTI{}", program.classes[class].name.0)),
+        None => module.import_if_present(&program.classes[class].name.symbol("_ZTI")),
     }
 }
 
 fn make<'m>(records: &Records<'_, 'm>, exports: &Exports, class: ClassId) -> Value<'m> {
     let Records { module, program, .. } = *records;
-    let (mangled, word) = (program.classes[class].name.mangled(), module.int(32));
+    let (mangled, word) = (&*program.classes[class].name.mangled(), module.int(32));
     let name = format!("_ZTI{mangled}");
     if let Some(made) = module.variable(&name).filter(|it| !it.is_declaration()) {
         return made;

@@ -14,7 +14,7 @@ use crate::diagnostics::warn;
 use crate::llvm::{self, Module};
 use crate::lower::Baseline;
 use crate::{export, link};
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use relvt_abi::evidence::{Evidence, InputKind};
 use relvt_abi::fragment::{self, Fragment, Resolutions};
 use relvt_abi::options::Options;
@@ -119,8 +119,5 @@ const NO_FRAGMENT: &str = "has no facts that this relvt can read";
 
 fn read_fragment(bitcode: &[u8]) -> Result<Fragment> {
     let json = llvm::read_constant(bitcode, fragment::SYMBOL).context(NO_FRAGMENT)?;
-    let found: Fragment =
-        serde_json::from_slice(json.strip_suffix(&[0]).unwrap_or_default()).context(NO_FRAGMENT)?;
-    ensure!(found.format == fragment::FORMAT, NO_FRAGMENT);
-    Ok(found)
+    relvt_abi::wire::decode_fragment(&json).context(NO_FRAGMENT)
 }

@@ -13,9 +13,9 @@ pub fn block_symbol(Decisions { program, plan, .. }: &Decisions, block: BlockId)
 
 /// A declaration that leaves the symbol's visibility as it is.
 pub fn declare<'m>(module: Module<'m>, symbol: &Symbol) -> Value<'m> {
-    match symbol.data_bytes {
-        0 => module.declare(&symbol.name, module.void().function(&[])),
-        _ => module.import_variable(&symbol.name, module.int(8).array(0)),
+    match symbol.is_function() {
+        true => module.declare(&symbol.name, module.void().function(&[])),
+        false => module.import_variable(&symbol.name, module.int(8).array(0)),
     }
 }
 

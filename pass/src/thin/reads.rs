@@ -88,8 +88,10 @@ impl<'a> Reads<'a> {
             program.reads.iter().zip(&plan.reads).filter(|it| plan.live.symbols[it.0.symbol]);
         let known: FxHashMap<&str, _> =
             known.map(|it| (&*program.symbols[it.0.symbol].name, it)).collect();
-        for marker in
-            self.markers.iter().filter(|it| wanted(shard(it.class_name().map_or("", |it| &it.0))))
+        for marker in self
+            .markers
+            .iter()
+            .filter(|it| wanted(shard(it.class_name().map_or("", |it| it.as_str()))))
         {
             let name = marker.symbol();
             let function = define_marker(module, &name, standard::function_type(module, marker));

@@ -1,7 +1,7 @@
 // In a library, only the header that is declared private lets its class convert.
 //
 // flags: -fvisibility=hidden
-// link: -Wl,--relvt-private=detail/*
+// link: -Wl,--relvt-private=detail/* -Wl,--relvt-private=main.cpp
 #include "api/meter.h"
 #include "detail/scale.h"
 

@@ -1,6 +1,6 @@
 // -rdynamic exports the symbols of a visible class, but not those of a hidden one.
 //
-// link: -rdynamic
+// link: -rdynamic -Wl,--relvt-private=main.cpp
 struct Visible {
   virtual int value() { return 1; }
 };

@@ -1,6 +1,7 @@
-// A library hands out a hidden interface that no symbol names. A class in a source file converts.
+// A client can include the header of a hidden class, and be handed an object in any way.
 //
 // flags: -fvisibility=hidden
+// link: -Wl,--relvt-private=main.cpp
 #include "meter.h"
 
 struct Scale {
@@ -10,16 +11,16 @@ struct Gauge : Meter {
   int read() override { return hide(new Scale)->factor(); }
 };
 
-Meter *make() { return new Gauge; }
+long make() { return reinterpret_cast<long>(new Gauge); }
 
 //--- header meter.h
 struct Meter {
   virtual void reset() {}
   virtual int read() = 0;
 };
-EXPORT Meter *make();
+EXPORT long make();
 
 //--- client client.cpp
 #include "meter.h"
 
-int main() { SHOW(make()->read()); }
+int main() { SHOW(reinterpret_cast<Meter *>(make())->read()); }

@@ -1,4 +1,4 @@
-// Code that looks at a type_info's bases needs the standard one.
+// Code can look at the bases of a type_info that is made on first use.
 //
 // show: tables
 #include <cxxabi.h>

@@ -110,7 +110,7 @@ impl<'a> Client<'a> {
     }
 
     fn symbol(&self, prefix: &str, class: ClassId) -> Option<SymbolId> {
-        self.symbols.get(&*format!("{prefix}{}", self.program.classes[class].name.0)).copied()
+        self.symbols.get(&*self.program.classes[class].name.symbol(prefix)).copied()
     }
 
     fn is_outside(&self, symbol: SymbolId) -> bool {
@@ -195,7 +195,7 @@ impl<'a> Client<'a> {
         let code = program
             .symbols
             .iter_enumerated()
-            .filter(|(id, it)| plan.live.symbols[*id] && it.data_bytes == 0);
+            .filter(|(id, it)| plan.live.symbols[*id] && it.is_function());
         let called: FxHashSet<SymbolId> = code.flat_map(|it| &it.1.refers_to).copied().collect();
         let mut bindings = Vec::new();
         for &class in self.provided.iter().sorted() {

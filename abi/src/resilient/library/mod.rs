@@ -81,11 +81,11 @@ pub fn choose(
     }
     for class in exports.classes.iter().map(|it| it.class) {
         program.resilient.push(class);
-        let name = &program.classes[class].name.0;
+        let name = &program.classes[class].name;
         rewrites
             .exports
             .insert(description_symbol(program, class), format!("{CLASS_SYMBOL}{name}"));
-        rewrites.exports.insert(format!("_ZTI{name}"), type_info_symbol(program, class));
+        rewrites.exports.insert(name.symbol("_ZTI"), type_info_symbol(program, class));
     }
     for &(class, table) in &exports.tables {
         rewrites.exports.insert(program.symbols[table].name.clone(), table_symbol(program, class));
@@ -169,7 +169,7 @@ impl<'a> Library<'a> {
 
         let mut exports = Exports::default();
         for class in all {
-            let symbol = self.symbols.get(&*format!("_ZTI{}", program.classes[class].name.0));
+            let symbol = self.symbols.get(&*program.classes[class].name.symbol("_ZTI"));
             exports.type_infos.extend(symbol.map(|&it| (class, it)));
         }
         for class in chosen {
@@ -205,7 +205,7 @@ impl<'a> Library<'a> {
 
     /// Whether an object that relvt did not compile has its table.
     fn is_native(&self, class: ClassId) -> bool {
-        let table = format!("_ZTV{}", self.program.classes[class].name.0);
+        let table = self.program.classes[class].name.symbol("_ZTV");
         let objects = self.evidence.inputs.iter().filter(|it| it.kind != InputKind::SharedLibrary);
         objects.flat_map(|it| &it.symbols).any(|it| it.defined && it.name == table)
     }

@@ -74,11 +74,38 @@ fn shape(processor: Processor, load: Value, call: Value) -> Option<Shape> {
     (call.callee()? == load && call.is_ordinary_call() && !call.arguments().contains(&load))
         .then_some(())?;
     // A callee that is declared not to read memory lets the optimiser drop the vptr's store.
-    let plain = !call.has_attribute("memory") && !(0..2).any(|at| call.parameter_has(at, "inreg"));
+    let plain = !call.has_attribute("memory") && keeps_the_usual_convention(call);
     let index = WordIndex(u32::try_from(load.operand(1).integer()? / 4).ok()?);
     let after_result = call.parameter_has(0, "sret") && processor.passes_result_first();
     let known = !processor.passes_result_first() || returns_in_registers(call);
     (plain && known && processor.reaches(index)).then_some(Shape { index: index.0, after_result })
+}
+
+/// A stub overwrites scratch registers, and ends in an ordinary indirect jump.
+fn keeps_the_usual_convention(call: Value) -> bool {
+    let is_harmless = |name: &String| {
+        [
+            "no-builtin",
+            "relvt-",
+            "function-inline-",
+            "inline-remark",
+            "trap-func-name",
+            "alloc-family",
+            "branch-",
+            "guarded-control-stack",
+            "sign-return-address",
+        ]
+        .iter()
+        .any(|it| name.starts_with(it))
+    };
+    let in_special_register = |at: u32| {
+        let kinds =
+            ["inreg", "nest", "inalloca", "preallocated", "swiftself", "swifterror", "swiftasync"];
+        kinds.iter().any(|it| call.parameter_has(at, it))
+    };
+    call.text_attribute_names().iter().all(is_harmless)
+        && !["nocf_check", "returns_twice"].iter().any(|it| call.has_attribute(it))
+        && !(0..).take(call.arguments().len()).any(in_special_register)
 }
 
 /// The code generator returns what does not fit registers through a first argument of its own.

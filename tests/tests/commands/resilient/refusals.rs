@@ -56,3 +56,12 @@ fn foreign_code_in_a_client_gets_a_warning() {
         "{messages}"
     );
 }
+
+#[test]
+fn a_client_may_name_the_type_of_a_member_pointer() {
+    let sandbox = sources();
+    library(&sandbox, "old", "");
+    let client = "using Query = int (Shape::*)() const;\nint main() { makeSquare()->area(); }";
+    sandbox.write("client.cpp", format!("#include \"shape.h\"\n{client}"));
+    sandbox.ok("relvt c++ client.cpp -Lold -lshape; LD_LIBRARY_PATH=old ./a.out");
+}

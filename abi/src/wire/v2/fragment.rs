@@ -1,0 +1,255 @@
+//! Version 2 of a ThinLTO object's fragment.
+//!
+//! Every link reads every fragment, so this is postcard, which is quick but has no field names: the
+//! order of fields and variants is the format. Every `u32` is an index into one of the lists.
+
+use super::Unit;
+use crate::facts::ClassName;
+use crate::fragment;
+use crate::marker::Marker;
+use crate::program::{self, SymbolId, SymbolKind};
+use crate::verdict::Reason;
+use crate::wire::{Error, dangling, decode_class, encode_class};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub struct Fragment {
+    format: u32,
+    pointer_size: u32,
+    features: Option<String>,
+    units: Vec<Unit>,
+    class_names: Vec<ClassName>,
+    /// Each class as JSON, with the units that describe it so.
+    definitions: Vec<(String, Vec<u32>)>,
+    symbols: Vec<Symbol>,
+    tables: Vec<Table>,
+    type_infos: Vec<TypeInfo>,
+    /// A marker's symbol, whose name says what it reads, and the number of its calls.
+    reads: Vec<(u32, u64)>,
+    doubts: Vec<Doubt>,
+    vtts: Vec<(String, Vec<(String, i64)>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Symbol {
+    name: String,
+    /// Its bytes and its pointers; `None` for a function.
+    data: Option<(u64, u64)>,
+    linkage: Linkage,
+    binds_locally: bool,
+    root: bool,
+    refers_to: Vec<u32>,
+    signature: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Linkage {
+    Local,
+    Hidden,
+    Exported,
+    Outside,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Table {
+    symbol: u32,
+    class: u32,
+    construction: bool,
+    parts: Vec<Part>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Part {
+    classes: Vec<u32>,
+    offsets: Vec<i64>,
+    top: i64,
+    type_info: Option<u32>,
+    slots: Vec<Option<u32>>,
+    referenced: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct TypeInfo {
+    symbol: u32,
+    name: u32,
+    bases: Bases,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Bases {
+    None,
+    Single(u32),
+    Several { flags: i32, bases: Vec<(u32, i32)> },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Doubt {
+    class: Option<u32>,
+    reason: Suspicion,
+    symbol: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Suspicion {
+    VtableOutside,
+    NamedOutside,
+    NotUnderstood,
+}
+
+fn convert<From: Copy, To: std::convert::From<From>>(items: &[From]) -> Vec<To> {
+    items.iter().map(|&it| it.into()).collect()
+}
+
+impl From<&fragment::Fragment> for Fragment {
+    fn from(fragment::Fragment { program, features, vtts }: &fragment::Fragment) -> Self {
+        let definitions = program.classes.iter().flat_map(|it| &it.definitions);
+        let part = |part: &program::Part| Part {
+            classes: convert(&part.classes),
+            offsets: part.offsets.clone(),
+            top: part.top,
+            type_info: part.type_info.map(SymbolId::raw),
+            slots: part.slots.iter().map(|it| it.map(SymbolId::raw)).collect(),
+            referenced: part.referenced,
+        };
+        let tables = program.tables.iter().map(|table| Table {
+            symbol: table.symbol.raw(),
+            class: table.class.raw(),
+            construction: table.construction,
+            parts: table.parts.iter().map(|&it| part(&program.parts[it])).collect(),
+        });
+        let type_infos = program.type_infos.iter().map(|(symbol, it)| TypeInfo {
+            symbol: symbol.raw(),
+            name: it.name.raw(),
+            bases: match &it.bases {
+                program::Bases::None => Bases::None,
+                program::Bases::Single(base) => Bases::Single(base.raw()),
+                program::Bases::Several { flags, bases } => Bases::Several {
+                    flags: *flags,
+                    bases: bases.iter().map(|(base, place)| (base.raw(), *place)).collect(),
+                },
+            },
+        });
+        let doubts = program.doubts.iter().map(|doubt| Doubt {
+            class: doubt.class.map(Into::into),
+            reason: match doubt.reason {
+                Reason::VtableOutside => Suspicion::VtableOutside,
+                Reason::NamedOutside => Suspicion::NamedOutside,
+                _ => Suspicion::NotUnderstood,
+            },
+            symbol: doubt.symbol.raw(),
+        });
+        Self {
+            format: 2,
+            pointer_size: program.pointer_size,
+            features: features.clone(),
+            units: program.units.iter().map(Into::into).collect(),
+            class_names: program.classes.iter().map(|it| it.name.clone()).collect(),
+            definitions: definitions
+                .map(|it| (encode_class(&it.facts), convert(&it.units)))
+                .collect(),
+            symbols: program.symbols.iter().map(Into::into).collect(),
+            tables: tables.collect(),
+            type_infos: type_infos.collect(),
+            reads: program.reads.iter().map(|it| (it.symbol.raw(), it.sites)).collect(),
+            doubts: doubts.collect(),
+            vtts: vtts.clone(),
+        }
+    }
+}
+
+impl TryFrom<Fragment> for fragment::Fragment {
+    type Error = Error;
+
+    fn try_from(stored: Fragment) -> Result<Self, Error> {
+        let mut program = program::Program::new(stored.pointer_size);
+        program.units = stored.units.into_iter().map(Into::into).collect();
+        stored.class_names.iter().for_each(|it| _ = program.add_class(it));
+        for (class, units) in stored.definitions {
+            program.define(&decode_class(&class)?, convert(&units));
+        }
+        program.symbols = stored.symbols.into_iter().map(Into::into).collect();
+        for Table { symbol, class, construction, parts } in stored.tables {
+            let table = program.add_table(symbol.into(), class.into(), construction);
+            for Part { classes, offsets, top, type_info, slots, referenced } in parts {
+                let (classes, type_info) = (convert(&classes), type_info.map(Into::into));
+                let slots = slots.into_iter().map(|it| it.map(Into::into)).collect();
+                let part =
+                    program::Part { table, classes, offsets, top, type_info, slots, referenced };
+                program.try_add_part(part).ok_or_else(dangling)?;
+            }
+        }
+        for TypeInfo { symbol, name, bases } in stored.type_infos {
+            let bases = match bases {
+                Bases::None => program::Bases::None,
+                Bases::Single(base) => program::Bases::Single(base.into()),
+                Bases::Several { flags, bases } => program::Bases::Several {
+                    flags,
+                    bases: bases.into_iter().map(|(base, place)| (base.into(), place)).collect(),
+                },
+            };
+            program
+                .type_infos
+                .insert(symbol.into(), program::TypeInfo { name: name.into(), bases });
+        }
+        for (symbol, sites) in stored.reads {
+            let name = program.symbols.get(symbol as usize).map(|it| it.name.as_str());
+            let marker = name.and_then(Marker::parse).ok_or_else(dangling)?;
+            let marker = marker.map(|it| program.add_class(it));
+            program.reads.push(program::Read { symbol: symbol.into(), marker, sites });
+        }
+        for Doubt { class, reason, symbol } in stored.doubts {
+            let reason = match reason {
+                Suspicion::VtableOutside => Reason::VtableOutside,
+                Suspicion::NamedOutside => Reason::NamedOutside,
+                Suspicion::NotUnderstood => Reason::NotUnderstood,
+            };
+            let (class, symbol) = (class.map(Into::into), symbol.into());
+            program.doubts.push(program::Doubt { class, reason, symbol });
+        }
+        Ok(Self { program, features: stored.features, vtts: stored.vtts })
+    }
+}
+
+impl From<&program::Symbol> for Symbol {
+    fn from(symbol: &program::Symbol) -> Self {
+        Self {
+            name: symbol.name.clone(),
+            data: match symbol.kind {
+                SymbolKind::Function => None,
+                SymbolKind::Data { bytes, pointers } => Some((bytes, pointers)),
+            },
+            linkage: match symbol.linkage {
+                program::Linkage::Local => Linkage::Local,
+                program::Linkage::Hidden => Linkage::Hidden,
+                program::Linkage::Exported => Linkage::Exported,
+                program::Linkage::Outside => Linkage::Outside,
+            },
+            binds_locally: symbol.binds_locally,
+            root: symbol.root,
+            refers_to: convert(&symbol.refers_to),
+            signature: symbol.signature.clone(),
+        }
+    }
+}
+
+impl From<Symbol> for program::Symbol {
+    fn from(symbol: Symbol) -> Self {
+        Self {
+            name: symbol.name,
+            kind: match symbol.data {
+                None => SymbolKind::Function,
+                Some((bytes, pointers)) => SymbolKind::Data { bytes, pointers },
+            },
+            linkage: match symbol.linkage {
+                Linkage::Local => program::Linkage::Local,
+                Linkage::Hidden => program::Linkage::Hidden,
+                Linkage::Exported => program::Linkage::Exported,
+                Linkage::Outside => program::Linkage::Outside,
+            },
+            binds_locally: symbol.binds_locally,
+            root: symbol.root,
+            refers_to: convert(&symbol.refers_to),
+            signature: symbol.signature,
+        }
+    }
+}
