@@ -51,7 +51,8 @@ uint64_t digestOfMacros(const CompilerInstance &compiler) {
 /// Tells apart those that differ in any text that was read.
 uint64_t digestOfFiles(const SourceManager &sources) {
   uint64_t sum = 0;
-  for (const auto &[file, contents] : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))
+  for (const auto &[file, contents] :
+       llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))
     sum += llvm::xxh3_64bits(contents->getBufferDataIfLoaded().value_or(""));
   return sum;
 }
@@ -90,7 +91,7 @@ public:
     // means that no compilation has them unless the marking pass is there to take them out.
     options.WholeProgramVTables = options.LTOUnit = true;
     // The compiler's own options do not say so when its input is a precompiled module.
-if (context.getLangOpts().CPlusPlus)
+    if (context.getLangOpts().CPlusPlus)
       generator->GetModule()->getContext().setDiscardValueNames(false);
   }
 
@@ -111,7 +112,7 @@ private:
     const CodeGenOptions &options = compiler.getCodeGenOpts();
     json::Object facts{{"thin", bool(options.PrepareForThinLTO)},
                        {"macros", digestOfMacros(compiler)},
-{"files", digestOfFiles(compiler.getSourceManager())},
+                       {"files", digestOfFiles(compiler.getSourceManager())},
                        {"debug_types", options.hasReducedDebugInfo()},
                        {"unsupported", unsupported ? json::Value(unsupported) : nullptr},
                        {"code", nullptr}};

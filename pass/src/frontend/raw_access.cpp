@@ -95,6 +95,9 @@ public:
       visitCast(cast);
     else if (const auto *call = dyn_cast<CallExpr>(expr))
       visitCall(call);
+    else if (const auto *store = dyn_cast<BinaryOperator>(expr);
+             store && store->getOpcode() == BO_Assign)
+      visitStore(store);
   }
 
   /// Untyped storage is a hand-made object if the same function also puts a table into it.
@@ -124,9 +127,24 @@ private:
         add(target, cast);
       else if (from.storage)
         untypedCasts.emplace_back(from.storage, target, cast);
-    } else if (startsWithVptr(context, to)) {
-      holdsTable.insert(from.storage);
     }
+  }
+
+  /// `*(void **)storage = table`, `((void **)storage)[0] = table` or `((Fake *)storage)->vptr =
+  /// table`
+  void visitStore(const BinaryOperator *store) {
+    const Expr *place = store->getLHS()->IgnoreParens(), *pointer = nullptr;
+    if (const auto *dereference = dyn_cast<UnaryOperator>(place))
+      pointer = dereference->getSubExpr();
+    else if (const auto *element = dyn_cast<ArraySubscriptExpr>(place))
+      pointer = element->getBase();
+    else if (const auto *field = dyn_cast<MemberExpr>(place); field && field->isArrow())
+      pointer = field->getBase();
+    // Code that writes an object to a file wipes its vptr.
+    if (pointer && startsWithVptr(context, pointer->getType()->getPointeeType()) &&
+        !store->getRHS()->IgnoreParenCasts()->isNullPointerConstant(
+            context, Expr::NPC_ValueDependentIsNotNull))
+      holdsTable.insert(originOf(pointer, false).storage);
   }
 
   void visitCall(const CallExpr *call) {
