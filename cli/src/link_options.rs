@@ -4,6 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{ArgAction, Parser, ValueEnum};
 use relvt_abi::options::{CallForm, Globs, Layout, Options};
+use relvt_lld_hook::text;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -129,10 +130,7 @@ fn globs(values: &[String]) -> Result<Globs> {
             patterns.push(value.clone());
             continue;
         };
-        let text = relvt_lld_hook::text::read(Path::new(file))?;
-        let lines = text.split(['\n', '\r']).map(str::trim);
-        patterns
-            .extend(lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(str::to_owned));
+        patterns.extend(text::entries(&text::read(Path::new(file))?).map(str::to_owned));
     }
     Ok(patterns.try_into()?)
 }

@@ -1,54 +1,62 @@
 //! Reads and extends the user's schema file.
 
 use crate::text;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use relvt_abi::mapped::schema::{Schema, Wanted};
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-fn load(path: &Path) -> Result<(String, Schema)> {
-    let text = if path.exists() { text::read(path)? } else { String::new() };
-    let schema = Schema::parse(&text).with_context(|| format!("the schema {}", path.display()))?;
-    Ok((text, schema))
+/// A file that is not there yet is an empty schema.
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    if !path.try_exists()? {
+        return Ok(Vec::new());
+    }
+    // Extending it puts a new file in its place.
+    ensure!(path.is_file(), "it is not a regular file");
+    Ok(fs::read(path)?)
 }
 
-/// A file that is not there yet is an empty schema.
+fn named(path: &Path) -> String {
+    format!("the schema {}", path.display())
+}
+
 pub fn read(path: &Path) -> Result<Schema> {
-    Ok(load(path)?.1)
+    let read = || anyhow::Ok(Schema::parse(&text::decode(&read_bytes(path)?)?)?);
+    read().with_context(|| named(path))
 }
 
 /// Other links may be doing the same. A reader sees the old file or the new one, never a part.
 pub fn extend(path: &Path, wanted: &[Wanted]) -> Result<Schema> {
-    let cannot_write = || format!("cannot write the schema {}", path.display());
+    let cannot_write = || format!("cannot write {}", named(path));
     let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let directory = real.parent().with_context(cannot_write)?;
     // The file itself is replaced, so it cannot hold the lock.
     let lock = File::open(directory).with_context(cannot_write)?;
     lock.lock().with_context(cannot_write)?;
 
-    let (mut text, mut schema) = load(path)?;
-    let lines = schema.extend(wanted).with_context(cannot_write)?;
-    if lines.is_empty() {
-        return Ok(schema);
-    }
-    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    if !text.is_empty() && !text.ends_with('\n') {
-        text += ending;
-    }
-    text.extend(lines.iter().flat_map(|it| [it, ending]));
-    let replace = || {
-        let mut file = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(directory)?;
-        if let Ok(old) = real.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        anyhow::Ok(file.persist(&real)?)
+    let mut bytes = read_bytes(path).with_context(|| named(path))?;
+    let extended = || {
+        let mut schema = Schema::parse(&text::decode(&bytes)?)?;
+        anyhow::Ok((schema.extend(wanted)?, schema))
     };
-    replace().with_context(cannot_write)?;
+    let (addition, schema) = extended().with_context(|| named(path))?;
+    if !addition.is_empty() {
+        text::append(&mut bytes, &addition);
+        replace(&real, directory, &bytes).with_context(cannot_write)?;
+    }
     Ok(schema)
+}
+
+fn replace(path: &Path, directory: &Path, bytes: &[u8]) -> Result<()> {
+    let permissions = fs::Permissions::from_mode(0o666);
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(directory)?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }

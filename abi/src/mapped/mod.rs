@@ -6,6 +6,7 @@
 //!
 //! Another program may have made the object, so every class that is linked counts as constructed.
 
+mod mangled;
 pub mod schema;
 
 use crate::Demangle;

@@ -28,6 +28,40 @@ fn a_file_of_globs_may_come_from_any_editor() {
 }
 
 #[test]
+fn a_line_may_end_in_a_comment_and_in_any_line_end() {
+    let sandbox = compiled();
+    for text in [
+        "Base0  # called from C\nBase2\t#too\n",
+        "# old\rBase0\rBase2 # Base1\r",
+        "\u{feff}Base0\r\n\u{feff}Base2\r\n",
+    ] {
+        sandbox.write("keep", text);
+        assert_eq!(kept(&sandbox, "-Wl,--relvt-keep=@keep"), ["Base0", "Base2"], "{text:?}");
+    }
+}
+
+#[test]
+fn a_hash_inside_a_word_belongs_to_the_glob() {
+    let sandbox = compiled();
+    sandbox.write("other.cpp", "int other() { return 1; }\n");
+    sandbox.write("trust", "other#2.o # ours\n");
+    sandbox.ok("clang++-22 -c other.cpp -o 'other#2.o'");
+    assert_eq!(kept(&sandbox, "'other#2.o' -Wl,--relvt-trust=@trust").len(), 0);
+}
+
+#[test]
+fn a_list_in_utf_16_without_a_mark_is_refused_by_name() {
+    let sandbox = compiled();
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        sandbox.write("keep", "Base0\n".encode_utf16().flat_map(order).collect::<Vec<_>>());
+        assert_eq!(
+            sandbox.fails("relvt c++ many.o -Wl,--relvt-keep=@keep"),
+            "relvt: error: --relvt-keep: keep: not a text file: it has NUL bytes (save it as UTF-8)\n"
+        );
+    }
+}
+
+#[test]
 fn private_and_trust_take_files_too() {
     let sandbox = compiled();
     sandbox.write("other.cpp", "int other() { return 1; }\n");

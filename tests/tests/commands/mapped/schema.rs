@@ -29,14 +29,29 @@ fn a_newer_or_foreign_file_is_refused_before_any_call() {
 #[test]
 fn a_schema_as_an_editor_saves_it_means_the_same_and_loses_nothing() {
     let sandbox = written();
-    let saved = format!("# ours\n\n{}", SCHEMA.trim_end()).replace('\n', "\r\n");
-    sandbox.write("my files/real.schema", format!("\u{feff}{saved}"));
-    sandbox.ok("ln -sf 'my files/real.schema' zoo.schema");
-    assert_eq!(sandbox.ok(&format!("{}; ./reader <data", build("reader", "-DLATER"))), OUTPUT);
-    assert_eq!(
-        sandbox.ok("cat 'my files/real.schema'"),
-        format!("{saved}\r\n6 3Ant key  # Ant\r\n")
-    );
+    sandbox.ok("relvt c++ -O2 -DLATER -c reader.cpp animals.cpp dog.cpp
+         ln -sf 'my files/real.schema' zoo.schema");
+    let utf8 = |text: &str| text.as_bytes().to_vec();
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let forms: [(&str, &str, fn(&str) -> Vec<u8>); 4] =
+        [("", "\n", utf8), ("", "\r", utf8), ("\u{feff}", "\r\n", utf8), ("\u{feff}", "\n", utf16)];
+    for (mark, line_end, encode) in forms {
+        let saved = |text: &str| encode(&format!("{mark}# ours\n\n{text}").replace('\n', line_end));
+        sandbox.write("my files/real.schema", saved(SCHEMA.trim_end()));
+        let link = format!("relvt c++ reader.o animals.o dog.o {MAPPED}; ./a.out <data");
+        assert_eq!(sandbox.ok(&link), OUTPUT);
+        let extended = saved(&format!("{SCHEMA}6 3Ant key  # Ant\n"));
+        assert_eq!(sandbox.read("my files/real.schema"), extended);
+    }
+}
+
+#[test]
+fn a_schema_that_was_typed_in_needs_no_last_line_end() {
+    let sandbox = sources();
+    sandbox.write("zoo.schema", "relvt-schema 1\n1 4Bird\n2 3Dog");
+    sandbox.ok(&build("writer", ""));
+    let schema = sandbox.ok("cat zoo.schema");
+    assert!(schema.starts_with("relvt-schema 1\n1 4Bird\n2 3Dog\n3 3Dog@16 "), "{schema}");
 }
 
 #[test]
@@ -49,6 +64,14 @@ fn a_damaged_schema_fails_the_link_and_stays_as_it_is() {
         "relvt-schema 1\n1 3Dog\n1 3Cat",
         "relvt-schema 1\n1 3Dog\n2 3Dog",
         "relvt-schema 1\n<<<<<<< HEAD",
+        "relvt-schema 1\n1 3Dog\n2 4Bi",
+        "relvt-schema 1\n1 Dog\n",
+        "relvt-schema 1\n1 3Dog\n2 3Dog@1",
+        "relvt-schema 1\n1 3Dog key  # Dog\n2 4Bird",
+        "relvt-schema 1\n1 3Dog key  # D",
+        "# our sch",
+        "relvt-schema 1\n1 3Dog  # Dog\u{85}2 4Bird\n",
+        "relvt-schema 1\n1 3Dog  # Dog\0\0\0\0\0\0\0\0",
     ];
     let messages = texts.map(|text| {
         sandbox.write("zoo.schema", text);
