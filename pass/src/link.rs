@@ -45,7 +45,7 @@ pub fn convert(module: Module) -> Result<()> {
         Stage::Planned { directory } => {
             let reads = fs::read(directory.join(ALL_READS)).context("cannot read the plan")?;
             export::forget_copies(module);
-            export::retain_unreferenced(module);
+
             rewrite_as_planned(module, &directory)?;
             (lower::adopt(module, &reads, &options), None)
         }

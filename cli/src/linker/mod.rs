@@ -43,7 +43,7 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     // A link that cannot be traced fails by itself, or is found unreadable by the plugin.
     let last = arguments.last_of(&["-r", "--relocatable"]).is_none();
     let trace = trace::run(&lld.program, &arguments).ok().filter(|_| last);
-    let Trace { loaded, thin_objects, thin_tables: mut planned } = trace.unwrap_or_default();
+    let Trace { thin_objects, thin_tables: mut planned, .. } = trace.unwrap_or_default();
     let mut stage = Stage::Whole;
     if thin_objects && !planned {
         let directory = thin::plan_directory(&arguments, &output, &handover);
@@ -59,9 +59,7 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
             }
         }
     }
-    if planned {
-        thin::drop_dead_sections(&mut arguments, &loaded);
-    }
+
     if let Some(failure) =
         lld.run(&arguments, &Job { options: options.clone(), stage }, &handover)?
     {

@@ -6,8 +6,7 @@ use bstr::ByteSlice;
 use relvt_abi::marker::digest;
 use relvt_abi::options::Options;
 use relvt_lld_hook::arguments::Arguments;
-use relvt_lld_hook::evidence::sections;
-use relvt_lld_hook::evidence::trace::{self, Loaded};
+use relvt_lld_hook::evidence::trace;
 use relvt_lld_hook::handover::{Handover, Job, Stage};
 use relvt_lld_hook::thin::{REWRITES, plan_modules};
 use std::ffi::{OsStr, OsString};
@@ -144,24 +143,6 @@ pub fn run_plugin_in_backends(arguments: &mut Arguments, directory: &Path) -> Re
     let level = arguments.0.iter().any(is_level_0).then(|| "--lto-O1".into());
     arguments.0.extend(seed.into_iter().chain(level));
     Ok(())
-}
-
-/// ThinLTO keeps a function as long as any copy of a table has it, so only the linker can drop
-/// those of dead slots. A linker script or a foreign object may rely on sections that nothing
-/// refers to.
-pub fn drop_dead_sections(arguments: &mut Arguments, loaded: &[Loaded]) {
-    let chosen = arguments.last_of(&["--gc-sections", "--no-gc-sections", "--script"]).is_some();
-    if chosen || arguments.0.iter().any(|it| it.as_bytes().starts_with(b"-T")) {
-        return;
-    }
-    match sections::first_at_risk(loaded, arguments) {
-        None => arguments.0.extend(["--gc-sections", "-z", "nostart-stop-gc"].map(OsString::from)),
-        Some(file) => eprintln!(
-            "relvt: warning: dead slots keep their functions and type_info: {file} may rely on \
-             sections that nothing refers to\n>>> pass -Wl,--gc-sections if it does not, or else \
-             -Wl,--no-gc-sections"
-        ),
-    }
 }
 
 /// A build system would find the plan's temporary modules gone, and link again every time.

@@ -3,7 +3,7 @@
 mod dwarf;
 mod language;
 mod needed;
-pub mod sections;
+
 mod toolchain;
 pub mod trace;
 

@@ -15,7 +15,6 @@ use crate::llvm::{Linkage, Module, Value};
 use crate::lower::Baseline;
 use crate::mark::UNITS;
 use anyhow::Result;
-use itertools::Itertools;
 use relvt_abi::fragment::{self, Fragment};
 use relvt_abi::marker::{THIN_OBJECT, digest};
 use relvt_abi::wire;
@@ -80,25 +79,8 @@ pub fn run(module: Module) -> Result<bool> {
         for name in [THIN_OBJECT, &format!("{}{}", fragment::TAG, digest([&*bytes]))] {
             module.add_variable(name, module.int(8), 1).share(Linkage::Replaceable { kept: true });
         }
-        retain_unreferenced(module);
     }
     Ok(true)
-}
-
-/// `ld.relvt` turns on `--gc-sections` for ThinLTO, which must not take what the source asked to
-/// keep.
-pub fn retain_unreferenced(module: Module) {
-    let listed = module.variable("llvm.compiler.used").and_then(Value::initializer);
-    let placed = module.variables().filter(|it| it.has_section());
-    let all = listed.into_iter().flat_map(Value::elements).chain(placed);
-    let ours = |it: &Value| {
-        ["llvm.", "relvt.", "_ZT", "__prof", "__llvm"]
-            .iter()
-            .any(|start| it.name_starts_with(start))
-    };
-    module.retain(
-        &all.filter(|it| it.is_global() && !it.is_declaration() && !ours(it)).collect_vec(),
-    );
 }
 
 pub fn describe(module: Module) -> Fragment {
