@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The local symbol that `relvt cc` has the assembler define. An assembly source leaves no other
+/// sign of its language, unless it is built with `-g`.
+pub const ASSEMBLED: &str = "relvt.assembled";
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
     pub output: Output,
@@ -13,6 +17,11 @@ pub struct Evidence {
     pub emits_relocations: bool,
     /// The option that exports symbols from an executable.
     pub export_option: Option<String>,
+    /// Whether a linker script has `SECTIONS`, or `--orphan-handling` is not `place`. A section
+    /// with a new name may then be misplaced, dropped or refused.
+    pub places_sections: bool,
+    /// Why the inputs could not be listed. Nothing is then known of them, whatever the user trusts.
+    pub unlisted: Option<String>,
     /// Without the toolchain's own runtime, and without archive members that were not pulled in.
     pub inputs: Vec<Input>,
 }
@@ -28,7 +37,7 @@ pub enum Output {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Input {
-    /// As lld prints it: `libfoo.a(bar.o)`.
+    /// In lld's form: `libfoo.a(bar.o)`.
     pub name: String,
     /// The absolute path of the file or its archive, and the archive member.
     pub path: String,

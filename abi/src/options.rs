@@ -3,7 +3,6 @@
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
@@ -15,16 +14,14 @@ pub struct Options {
     pub trust: Globs,
     /// Classes that the library describes, so that its clients can find their slots by name.
     pub resilient: Globs,
-    /// Classes whose hierarchies get numbers for vptrs, from the file `schema`.
+    /// Classes whose hierarchies get numbers for vptrs, from the schema.
     pub mapped: Globs,
-    pub schema: Option<PathBuf>,
     /// Convert only this many hierarchies.
     pub limit: Option<usize>,
     pub layout: Layout,
     pub calls: CallForm,
     pub strict: bool,
     pub audit: bool,
-    pub report: Option<PathBuf>,
 }
 
 impl Options {

@@ -1,7 +1,7 @@
 //! What a link tells the user without being asked: set-ups that relvt cannot handle, and
 //! suspicion that the user may be able to lift.
 
-use crate::evidence::{Evidence, InputKind};
+use crate::evidence::{Evidence, Input, InputKind, Language, Output};
 use crate::program::Program;
 use crate::prove::{Hierarchy, Proof};
 use crate::verdict::Reason;
@@ -17,24 +17,47 @@ pub const THIN_LTO: &str = "code built with ThinLTO keeps standard vtables unles
 pub const FOR_BOLT: &str = "with --emit-relocs BOLT moves functions, and does not update 32-bit \
     distances to them\n>>> link without it: BOLT then optimises each function in its place";
 
+pub const NOT_LAST: &str = "a link with -r is not the last one\n\
+    >>> pass the objects, or an archive of them, to the final link";
+
+pub fn all_kept(why: &str) -> String {
+    format!("all classes keep standard vtables: {why}")
+}
+
+/// `why` is that of [`Evidence::unlisted`].
+pub fn unlisted(why: &str) -> String {
+    format!("the link's inputs cannot be listed: {why}")
+}
+
+/// The user has asked for these, so it is an error.
+pub fn unlisted_for_special_classes(why: &str) -> String {
+    format!("resilient and mapped classes cannot be linked: {}", unlisted(why))
+}
+
+/// The first reason that holds against every class.
+fn veto(evidence: &Evidence, proof: &Proof) -> Option<String> {
+    let (reason, witness) = proof.surroundings.vetoes.first()?;
+    let what = witness.symbol.as_deref().unwrap_or_default();
+    Some(match (reason, &witness.file, &evidence.unlisted) {
+        _ if evidence.output == Output::Relocatable => NOT_LAST.to_owned(),
+        _ if evidence.emits_relocations => FOR_BOLT.to_owned(),
+        (_, _, Some(why)) => unlisted(why),
+        (Reason::Unreadable, Some(file), _) => format!(
+            "cannot read {file}: {what}\n>>> rebuild it, or {}",
+            trust(named(evidence, file)?)
+        ),
+        (Reason::Unsupported, Some(file), _) => format!(
+            "{file} was compiled with {what}, which relvt does not support\n\
+             >>> build without it to convert vtables"
+        ),
+        _ => format!("{what} is used in a way that relvt does not understand"),
+    })
+}
+
 /// Each is a first line, then lines that start with `>>>`. The call check's faults are not here.
 pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<String> {
-    if let Some((reason, witness)) = proof.surroundings.vetoes.first() {
-        let what = witness.symbol.as_deref().unwrap_or_default();
-        let why = match (reason, &witness.file) {
-            (Reason::Unreadable, Some(file)) => format!("cannot read {file}: {what}"),
-            (Reason::Unsupported, Some(file)) => format!(
-                "{file} was compiled with {what}, which relvt does not support\n\
-                 >>> build without it to convert vtables"
-            ),
-            (Reason::Unsupported, None) if what == "--emit-relocs" => FOR_BOLT.to_owned(),
-            (Reason::Unsupported, None) => format!(
-                "a link with {what} is not the last one\n\
-                 >>> pass the objects, or an archive of them, to the final link"
-            ),
-            _ => format!("{what} is used in a way that relvt does not understand"),
-        };
-        return vec![format!("all classes keep standard vtables: {why}")];
+    if let Some(why) = veto(evidence, proof) {
+        return vec![all_kept(&why)];
     }
     let mut warnings = Vec::new();
     if evidence.inputs.iter().any(|input| input.kind == InputKind::ThinLto && input.may_be_cxx()) {
@@ -44,12 +67,16 @@ pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<St
     } else {
         warnings.extend(foreign_code(evidence, proof));
     }
+    warnings.extend(doubtful_libraries(evidence, proof));
     warnings.extend(shared_headers(program, proof));
     let is_client = evidence.inputs.iter().any(crate::resilient::describes_classes);
-    if let Some((_, name)) = proof.surroundings.foreign.first().filter(|_| is_client) {
+    let foreign = proof.surroundings.foreign.first().filter(|_| is_client);
+    if let Some(input) = foreign.and_then(|(_, name)| named(evidence, name)) {
+        let (name, verb) = (&input.name, if doubt(input).is_some() { "may be" } else { "is" });
         warnings.push(format!(
-            "{name} is C++ built without relvt, so its calls of resilient classes will not survive \
-             an upgrade\n>>> rebuild it with relvt, or name it in --relvt-trust if it makes none"
+            "{name} {verb} C++ built without relvt, so its calls of resilient classes will not \
+             survive an upgrade\n\
+             >>> rebuild it with relvt, or name it in --relvt-trust if it makes none"
         ));
     }
     warnings
@@ -69,6 +96,33 @@ fn classes_keep(hierarchies: &[&Hierarchy]) -> Option<String> {
     }
 }
 
+fn named<'a>(evidence: &'a Evidence, name: &str) -> Option<&'a Input> {
+    evidence.inputs.iter().find(|input| input.name == name)
+}
+
+/// Why it may be C++, if it has no sign of that.
+fn doubt(input: &Input) -> Option<&str> {
+    match &input.language {
+        Language::Unknown(why) => Some(why),
+        Language::C | Language::NamedC | Language::Cxx => None,
+    }
+}
+
+fn trust(input: &Input) -> String {
+    let file = input.path.rsplit('/').next().unwrap_or_default();
+    let glob = format!("*/{}", globset::escape(file)).replace('\'', r"'\''");
+    format!("pass --relvt-trust='{glob}' if it never uses your classes")
+}
+
+/// `count` includes the input that the message has named.
+fn and_others(count: usize) -> String {
+    match count - 1 {
+        0 => String::new(),
+        1 => "\n>>> 1 more input may be C++ too".to_owned(),
+        more => format!("\n>>> {more} more inputs may be C++ too"),
+    }
+}
+
 fn foreign_code(evidence: &Evidence, proof: &Proof) -> Option<String> {
     let (_, name) = proof.surroundings.foreign.first()?;
     // Rebuilding the file would also remove what it defines and names.
@@ -77,17 +131,40 @@ fn foreign_code(evidence: &Evidence, proof: &Proof) -> Option<String> {
     let mut held = reasons.flat_map(|reason| held_back_by(proof, reason)).collect_vec();
     held.retain(|it| it.causes.iter().any(|cause| cause.reason == Reason::ForeignCode));
     let classes = classes_keep(&held)?;
-    let input = evidence.inputs.iter().find(|input| input.name == *name)?;
-    let file = input.path.rsplit('/').next().unwrap_or_default();
-    let glob = format!("*/{}", globset::escape(file)).replace('\'', r"'\''");
-    let others = match proof.surroundings.foreign.len() - 1 {
-        0 => String::new(),
-        1 => ", and so is 1 more input".to_owned(),
-        count => format!(", and so are {count} more inputs"),
-    };
+    let input = named(evidence, name)?;
+    let (trust, others) = (trust(input), and_others(proof.surroundings.foreign.len()));
+    Some(match doubt(input) {
+        Some(why) => format!(
+            "{classes}: {name} may be C++, because {why}\n\
+             >>> if it is C or assembly, build it with -g or with 'relvt cc'; or {trust}{others}"
+        ),
+        None => format!(
+            "{classes}: {name} is C++ built without relvt\n\
+             >>> rebuild it with relvt, or {trust}{others}"
+        ),
+    })
+}
+
+/// A link that is open only for want of proof that its libraries are C.
+fn doubtful_libraries(evidence: &Evidence, proof: &Proof) -> Option<String> {
+    let libraries = proof.surroundings.opening_libraries.iter();
+    let doubts = libraries.map(|name| named(evidence, name).and_then(|it| Some((it, doubt(it)?))));
+    let doubts: Vec<_> = doubts.collect::<Option<_>>()?;
+    let &(input, why) = doubts.first()?;
+    let reasons = [
+        Reason::DefaultVisibility,
+        Reason::InInterface,
+        Reason::SharedHeader,
+        Reason::SharedSource,
+    ];
+    let classes =
+        classes_keep(&reasons.into_iter().flat_map(|it| held_back_by(proof, it)).collect_vec())?;
     Some(format!(
-        "{classes}: {name} is C++ built without relvt{others}\n\
-         >>> rebuild it with relvt, or pass --relvt-trust='{glob}' if it never uses your classes"
+        "{classes}: {} may be a C++ library, because {why}\n\
+         >>> if it is C, build all of it with -g and link what it needs; or {}{}",
+        input.name,
+        trust(input),
+        and_others(doubts.len()),
     ))
 }
 

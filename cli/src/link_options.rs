@@ -4,6 +4,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{ArgAction, Parser, ValueEnum};
 use relvt_abi::options::{CallForm, Globs, Layout, Options};
+use relvt_lld_hook::protocol::{Request, Stage};
+use relvt_lld_hook::schema::Snapshot;
 use relvt_lld_hook::text;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -83,7 +85,21 @@ pub fn command() -> clap::Command {
     <LinkOptions as clap::CommandFactory>::command()
 }
 
-pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
+pub struct Settings {
+    pub options: Options,
+    pub schema: Option<Snapshot>,
+    pub report: Option<PathBuf>,
+    /// The lists and the schema. After a change to one, the program must be linked again.
+    pub files: Vec<PathBuf>,
+}
+
+impl Settings {
+    pub fn request(&self, stage: Stage) -> Request {
+        Request::new(self.options.clone(), self.schema.clone(), self.report.is_some(), stage)
+    }
+}
+
+pub fn parse(arguments: Vec<OsString>) -> Result<Settings> {
     let given = LinkOptions::try_parse_from(arguments).map_err(|error| {
         if !error.use_stderr() {
             error.exit();
@@ -100,13 +116,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
         !given.relvt_audit || given.relvt_mapped.is_empty(),
         "--relvt-audit cannot be used with --relvt-mapped"
     );
-    Ok(Options {
+    let mut files = Vec::new();
+    let mut globs = |values| globs(values, &mut files);
+    let options = Options {
         keep: globs(&given.relvt_keep).context("--relvt-keep")?,
         private: globs(&given.relvt_private).context("--relvt-private")?,
         trust: globs(&given.relvt_trust).context("--relvt-trust")?,
         resilient: globs(&given.relvt_resilient).context("--relvt-resilient")?,
         mapped: globs(&given.relvt_mapped).context("--relvt-mapped")?,
-        schema: given.relvt_schema,
         limit: given.relvt_limit,
         layout: match given.relvt_layout {
             LayoutName::Packed => Layout::Packed,
@@ -119,11 +136,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Options> {
         },
         strict: given.relvt_strict,
         audit: given.relvt_audit,
-        report: given.relvt_report,
-    })
+    };
+    let schema = given.relvt_schema.as_deref().map(Snapshot::take).transpose()?;
+    files.extend(given.relvt_schema);
+    Ok(Settings { options, schema, report: given.relvt_report, files })
 }
 
-fn globs(values: &[String]) -> Result<Globs> {
+/// Adds the lists that it reads to `files`.
+fn globs(values: &[String], files: &mut Vec<PathBuf>) -> Result<Globs> {
     let mut patterns = Vec::new();
     for value in values {
         let Some(file) = value.strip_prefix('@') else {
@@ -131,6 +151,7 @@ fn globs(values: &[String]) -> Result<Globs> {
             continue;
         };
         patterns.extend(text::entries(&text::read(Path::new(file))?).map(str::to_owned));
+        files.push(file.into());
     }
     Ok(patterns.try_into()?)
 }

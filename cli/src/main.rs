@@ -44,7 +44,8 @@ fn run() -> Result<ExitCode> {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     match &arguments[..] {
         [name, rest @ ..] if Path::new(name).ends_with(install::LINKER) => {
-            return linker::run(rest);
+            // Here a closed pipe is a fault: it must not pass a failed link off as a good one.
+            return Ok(linker::run(rest).unwrap_or_else(|error| complain(&error, 1)));
         }
         [name, rest @ ..] if Path::new(name).ends_with(install::CXX) => {
             return driver::run(Language::Cxx, rest);

@@ -1,10 +1,18 @@
 //! What happens around lld: reading the link's inputs before it, and the linked file after it.
+//!
+//! `ld.relvt` parses lld's [`arguments`], takes a [`survey`] of the files that the link loads, and
+//! sends that to the plugin inside lld by the [`protocol`]. The plugin reads those files as
+//! [`evidence`]. When lld has ended, [`verify`] checks what it wrote.
 
 pub mod arguments;
 pub mod elf;
 pub mod evidence;
-pub mod handover;
+pub mod files;
+pub mod memory;
+pub mod protocol;
 pub mod schema;
+mod stored;
+pub mod survey;
 pub mod text;
 pub mod thin;
 pub mod verify;

@@ -1,12 +1,13 @@
 //! Reads and extends the user's schema file.
 
-use crate::text;
+use crate::{stored, text};
 use anyhow::{Context, Result, ensure};
 use relvt_abi::mapped::schema::{Schema, Wanted};
+use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A file that is not there yet is an empty schema.
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
@@ -22,13 +23,45 @@ fn named(path: &Path) -> String {
     format!("the schema {}", path.display())
 }
 
-pub fn read(path: &Path) -> Result<Schema> {
-    let read = || anyhow::Ok(Schema::parse(&text::decode(&read_bytes(path)?)?)?);
-    read().with_context(|| named(path))
+/// The schema as the link found it. It travels in the request, so that a replay has it too.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Snapshot {
+    #[serde(with = "stored::path")]
+    path: PathBuf,
+    text: String,
+    /// Whether the file is to be left alone.
+    #[serde(skip)]
+    detached: bool,
+}
+
+impl Snapshot {
+    pub fn take(path: &Path) -> Result<Self> {
+        let text =
+            read_bytes(path).and_then(|it| text::decode(&it)).with_context(|| named(path))?;
+        Ok(Self { path: path.to_owned(), text, detached: false })
+    }
+
+    pub(crate) fn detached(self) -> Self {
+        Self { detached: true, ..self }
+    }
+
+    pub fn parse(&self) -> Result<Schema> {
+        Schema::parse(&self.text).with_context(|| named(&self.path))
+    }
+
+    /// Adds what the file lacks by now, and returns all that it then has.
+    pub fn extend(&self, wanted: &[Wanted]) -> Result<Schema> {
+        if !self.detached {
+            return extend_file(&self.path, wanted);
+        }
+        let mut schema = self.parse()?;
+        schema.extend(wanted).with_context(|| named(&self.path))?;
+        Ok(schema)
+    }
 }
 
 /// Other links may be doing the same. A reader sees the old file or the new one, never a part.
-pub fn extend(path: &Path, wanted: &[Wanted]) -> Result<Schema> {
+fn extend_file(path: &Path, wanted: &[Wanted]) -> Result<Schema> {
     let cannot_write = || format!("cannot write {}", named(path));
     let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let directory = real.parent().with_context(cannot_write)?;

@@ -1,5 +1,5 @@
-//! What `ld.relvt` and the plugin agree on for a ThinLTO link: the plan's files, and lld's record
-//! of how it resolved each symbol.
+//! The files of a ThinLTO link: the names of the plan's modules, and lld's record of how it
+//! resolved each symbol.
 
 use itertools::Itertools;
 use relvt_abi::fragment::{Resolution, Resolutions, TAG};
@@ -9,21 +9,11 @@ use relvt_abi::fragment::{Resolution, Resolutions, TAG};
 pub const READ_MODULES: usize = 16;
 pub const TABLES_MODULE: &str = "tables.o";
 
-/// Every read in one file, for the code that the link has for full LTO.
-pub const ALL_READS: &str = "reads.bc";
-
-/// What each backend must change in its own code. Most plans have no such file.
-pub const REWRITES: &str = "rewrites.json";
-
 /// Starts a line of `.comment`. A module's name and its digest follow.
 pub const PLAN_STAMP: &str = "relvt plan: ";
 
 pub fn read_module(index: usize) -> String {
     format!("reads{index}.o")
-}
-
-pub fn plan_modules() -> impl Iterator<Item = String> {
-    (0..READ_MODULES).map(read_module).chain([TABLES_MODULE.to_owned()])
 }
 
 /// Parses what `--save-temps=resolution` writes: a line `-r=FILE,SYMBOL,FLAGS` for each symbol of

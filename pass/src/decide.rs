@@ -3,7 +3,7 @@
 use crate::diagnostics::{error, warn};
 use crate::llvm::{self, demangle};
 use crate::resilient;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use relvt_abi::evidence::Evidence;
 use relvt_abi::mapped::{self, Numbering};
 use relvt_abi::options::Options;
@@ -16,9 +16,7 @@ use relvt_abi::resilient::library::{self, Exports};
 use relvt_abi::rewrites::Rewrites;
 use relvt_abi::verdict::Reason;
 use relvt_abi::warnings;
-use relvt_lld_hook::schema;
-use std::path::Path;
-use std::sync::Once;
+use relvt_lld_hook::schema::Snapshot;
 
 pub struct Decisions {
     pub program: Program,
@@ -29,9 +27,15 @@ pub struct Decisions {
     pub bindings: Bindings,
     pub numbering: Option<Numbering>,
     pub rewrites: Rewrites,
+    pub warnings: Vec<String>,
 }
 
-pub fn decide(mut program: Program, evidence: Evidence, options: &Options) -> Result<Decisions> {
+pub fn decide(
+    mut program: Program,
+    evidence: Evidence,
+    options: &Options,
+    schema: Option<&Snapshot>,
+) -> Result<Decisions> {
     let mut rewrites = Rewrites::default();
     let mut exports = Exports::default();
     if !options.resilient.is_empty() {
@@ -40,24 +44,37 @@ pub fn decide(mut program: Program, evidence: Evidence, options: &Options) -> Re
             library::choose(&mut program, &evidence, options, &spares, &demangle, &mut rewrites)?;
     }
     client::pin(&mut program, &evidence);
-    if let Some(path) = &options.schema {
-        mapped::choose(&mut program, &evidence, options, &schema::read(path)?, &demangle)?;
+    if let Some(schema) = schema {
+        mapped::choose(&mut program, &evidence, options, &schema.parse()?, &demangle)?;
     }
     let (proof, mut plan) = prove_and_plan(&mut program, &evidence, options)?;
-    tell(&program, &evidence, &proof, options);
-    let bindings = client::bind(&program, &evidence, &proof, &mut plan, &demangle, &mut rewrites)?;
+    tell_faults(&proof, options);
+    let mut warnings = idle_globs(&program, &evidence, options, &demangle);
+    warnings.extend(warnings::warnings(&program, &evidence, &proof));
+    // No reply follows a refusal, and a warning may be what explains it.
+    let bindings = client::bind(&program, &evidence, &proof, &mut plan, &demangle, &mut rewrites)
+        .inspect_err(|_| warnings.iter().for_each(|it| warn(it)))?;
     let is_resilient = !(exports.classes.is_empty() && bindings.is_empty());
     ensure!(
         !(is_resilient && evidence.emits_relocations),
         "resilient classes cannot be linked: {}",
         warnings::FOR_BOLT
     );
-    let extended =
-        options.schema.as_ref().map(|it| schema::extend(it, &mapped::wanted(&program, &demangle)));
+    let extended = schema.map(|it| it.extend(&mapped::wanted(&program, &demangle)));
     let numbering = extended
         .transpose()?
         .map(|it| mapped::number(&program, &mut plan, &it, &demangle, &mut rewrites));
-    Ok(Decisions { program, evidence, proof, plan, exports, bindings, numbering, rewrites })
+    Ok(Decisions {
+        program,
+        evidence,
+        proof,
+        plan,
+        exports,
+        bindings,
+        numbering,
+        rewrites,
+        warnings,
+    })
 }
 
 /// Where address points cannot move, a packed table can outgrow its room. That keeps it standard.
@@ -81,28 +98,18 @@ fn prove_and_plan(
     }
 }
 
-fn tell(program: &Program, evidence: &Evidence, proof: &Proof, options: &Options) {
+fn tell_faults(proof: &Proof, options: &Options) {
     let tell_fault = if options.strict { error } else { warn };
     proof.faults.iter().for_each(|fault| tell_fault(&fault.message));
     if options.strict && !proof.faults.is_empty() {
         llvm::exit(1);
     }
-    idle_globs(program, evidence, options, &demangle).iter().for_each(|it| warn(it));
-    for warning in warnings::warnings(program, evidence, proof) {
-        if warning == warnings::THIN_LTO { tell_of_thin_lto() } else { warn(&warning) }
-    }
-}
-
-pub fn tell_of_thin_lto() {
-    static TOLD: Once = Once::new();
-    TOLD.call_once(|| warn(warnings::THIN_LTO));
 }
 
 impl Decisions {
-    pub fn write_report(&self, path: &Path, outcome: &Outcome) -> Result<()> {
+    /// As JSON.
+    pub fn report(&self, outcome: &Outcome) -> String {
         let Self { program, evidence, proof, plan, .. } = self;
-        let built = report::build(program, evidence, proof, plan, outcome, &demangle);
-        std::fs::write(path, built.to_json())
-            .with_context(|| format!("cannot write the report {}", path.display()))
+        report::build(program, evidence, proof, plan, outcome, &demangle).to_json()
     }
 }

@@ -1,33 +1,55 @@
 //! The plugin's work inside lld: steps before LTO optimises, and one after.
+//!
+//! LLVM calls each step by itself, and ThinLTO's on many threads. What `ld.relvt` has asked for is
+//! the same for all of them, so it is read once.
 
-use crate::decide::{Decisions, decide, tell_of_thin_lto};
+use crate::decide::{Decisions, decide};
+use crate::diagnostics::warn;
 use crate::llvm::{self, Module};
 use crate::thin::{self, Host};
 use crate::{collect, export, lower, rewrite};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
 use itertools::Itertools;
 use relvt_abi::evidence::Evidence;
-use relvt_abi::options::Options;
-use relvt_lld_hook::arguments::Arguments;
+use relvt_abi::rewrites::Rewrites;
+use relvt_abi::warnings;
 use relvt_lld_hook::evidence::{self, ReadBitcode};
-use relvt_lld_hook::handover::{self, Job, Stage};
-use relvt_lld_hook::thin::{ALL_READS, REWRITES};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::{env, fs};
+use relvt_lld_hook::protocol::{Outcome, Reply, Request, Stage};
+use relvt_lld_hook::survey::Survey;
+use std::env;
+use std::sync::{LazyLock, Mutex, Once, OnceLock};
 
-/// What is left for the last step. The decisions are kept only for a report.
-type Pending = (lower::Unsealed, Option<(PathBuf, Decisions)>);
+static RECEIVED: LazyLock<Result<Option<Request>>> = LazyLock::new(Request::receive);
+
+/// Made only if a link by hand has code for full LTO, because it takes a survey.
+static BY_HAND: OnceLock<Request> = OnceLock::new();
+
+/// What is left for the last step.
+struct Pending {
+    unsealed: lower::Unsealed,
+    /// `None` where an earlier run of lld has decided, and replied.
+    reply: Option<Reply>,
+    /// Kept only for a report.
+    decisions: Option<Decisions>,
+}
 
 static PENDING: Mutex<Option<Pending>> = Mutex::new(None);
 
 const HOLDER: &str = "relvt.unused";
 
+fn received() -> Result<Option<&'static Request>> {
+    RECEIVED.as_ref().map(Option::as_ref).map_err(|error| anyhow!("{error:#}"))
+}
+
+fn request() -> Result<&'static Request> {
+    Ok(received()?.unwrap_or_else(|| BY_HAND.get_or_init(Request::by_hand)))
+}
+
 /// Runs before dead code is removed.
 pub fn hold_unused(module: Module) -> Result<()> {
-    if let Some(job) = handover::offered()?.filter(|it| it.options.needs_unused_tables()) {
-        let held =
-            module.globals().filter(|it| it.is_local() && job.options.keeps_unused(&it.name()));
+    let options = &request()?.options;
+    if options.needs_unused_tables() {
+        let held = module.globals().filter(|it| it.is_local() && options.keeps_unused(&it.name()));
         let held = module.ptr().constant_array(&held.collect_vec());
         module.add_constant(HOLDER, held, 1).set_linkage(llvm::Linkage::External);
     }
@@ -35,76 +57,91 @@ pub fn hold_unused(module: Module) -> Result<()> {
 }
 
 pub fn convert(module: Module) -> Result<()> {
-    let Job { options, stage } = handover::offered()?.unwrap_or_default();
+    let request = request()?;
     module.variable(HOLDER).inspect(|it| it.erase_variable());
-    let pending = match stage {
-        Stage::Whole => convert_whole(module, options)?,
-        Stage::Plan { resolutions, directory } => {
-            return plan_and_exit(Host::Full(module), options, &resolutions, &directory);
+    let pending = match &request.stage {
+        Stage::Convert(survey) => convert_whole(module, request, survey)?,
+        Stage::Plan(planning) => {
+            return answer_and_exit(request, &thin::plan(Host::Full(module), request, planning)?);
         }
-        Stage::Planned { directory } => {
-            let reads = fs::read(directory.join(ALL_READS)).context("cannot read the plan")?;
+        Stage::Apply(changes) => {
             export::forget_copies(module);
-
-            rewrite_as_planned(module, &directory)?;
-            (lower::adopt(module, &reads, &options), None)
+            rewrite_as_planned(module, &changes.rewrites);
+            let unsealed = lower::adopt(module, &changes.reads, &request.options);
+            Pending { unsealed, reply: None, decisions: None }
         }
     };
     *PENDING.lock().expect("a panic ends the link") = Some(pending);
     Ok(())
 }
 
-fn convert_whole(module: Module, options: Options) -> Result<Pending> {
-    handover::accept()?;
-    let evidence = gather_evidence(&llvm::read_bitcode)?;
+fn convert_whole(module: Module, request: &Request, survey: &Survey) -> Result<Pending> {
+    let evidence = gather_evidence(request, survey, &mut |_, data| llvm::read_bitcode(data))?;
     export::restore(module);
     let (program, handles) = collect::run(module);
-    let decisions = decide(program, evidence, &options)?;
-    let unsealed = lower::run(module, &handles, &decisions, &options);
-    Ok((unsealed, options.report.map(|path| (path, decisions))))
+    let decisions = decide(program, evidence, &request.options, request.schema.as_ref())?;
+    let unsealed = lower::run(module, &handles, &decisions, &request.options);
+    let warnings = decisions.warnings.clone();
+    let reply = Reply { outcome: Outcome::Converted, report: None, warnings };
+    Ok(Pending {
+        unsealed,
+        reply: Some(reply),
+        decisions: request.wants_report.then_some(decisions),
+    })
 }
 
-fn plan_and_exit(host: Host, options: Options, resolutions: &Path, directory: &Path) -> Result<()> {
-    thin::write_plan(host, options, resolutions, directory)?;
-    handover::accept()?;
+fn answer_and_exit(request: &Request, reply: &Reply) -> Result<()> {
+    request.answer(reply)?;
     llvm::exit(0)
 }
 
-fn rewrite_as_planned(module: Module, directory: &Path) -> Result<()> {
-    let path = directory.join(REWRITES);
-    if path.exists() {
-        let rewrites = serde_json::from_slice(&fs::read(path)?)?;
-        rewrite::apply(module, &rewrites);
-        rewrite::export(module, &rewrites);
+fn rewrite_as_planned(module: Module, rewrites: &Rewrites) {
+    if *rewrites != Rewrites::default() {
+        rewrite::apply(module, rewrites);
+        rewrite::export(module, rewrites);
     }
-    Ok(())
 }
 
 pub fn start_thin_backend(module: Module) -> Result<()> {
-    match handover::offered()? {
-        Some(Job { options, stage: Stage::Plan { resolutions, directory } }) => {
-            return plan_and_exit(Host::Thin(module), options, &resolutions, &directory);
+    let Some(request) = received()? else {
+        // Full LTO runs first, and its warnings cover the thin objects too.
+        static TOLD: Once = Once::new();
+        if BY_HAND.get().is_none() {
+            TOLD.call_once(|| warn(warnings::THIN_LTO));
         }
-        Some(Job { stage: Stage::Planned { directory }, .. }) => {
-            rewrite_as_planned(module, &directory)?
+        return Ok(());
+    };
+    match &request.stage {
+        Stage::Plan(planning) => {
+            return answer_and_exit(request, &thin::plan(Host::Thin(module), request, planning)?);
         }
-        // `ld.relvt` says this itself, even where every module comes from the cache.
-        Some(_) => {}
-        None => tell_of_thin_lto(),
+        Stage::Apply(changes) => rewrite_as_planned(module, &changes.rewrites),
+        // `ld.relvt` says why there is no plan, even where every module comes from the cache.
+        Stage::Convert(_) => {}
     }
     Ok(())
 }
 
-pub fn gather_evidence(read_bitcode: ReadBitcode) -> Result<Evidence> {
+pub fn gather_evidence(
+    request: &Request,
+    survey: &Survey,
+    read_bitcode: ReadBitcode,
+) -> Result<Evidence> {
     assert!(env::var_os("RELVT_DEBUG_PANIC").is_none(), "RELVT_DEBUG_PANIC is set");
-    let arguments = Arguments::expand(env::args_os().skip(1))?;
-    Ok(evidence::gather(&env::current_exe()?, &arguments, read_bitcode))
+    if let Some(why) =
+        survey.link.unlisted.as_ref().filter(|_| request.options.needs_unused_tables())
+    {
+        bail!(warnings::unlisted_for_special_classes(why));
+    }
+    Ok(evidence::gather(survey, read_bitcode))
 }
 
 pub fn finish(module: Module) -> Result<()> {
     let pending = PENDING.lock().expect("a panic ends the link").take();
-    let (unsealed, reported) = pending.context("LTO skipped the plugin's first step")?;
+    let Pending { unsealed, reply, decisions } =
+        pending.context("LTO skipped the plugin's first step")?;
     let sealed = unsealed.seal(module);
-    let Some((path, decisions)) = reported else { return Ok(()) };
-    decisions.write_report(&path, &sealed.outcome(module, &decisions.program, &decisions.plan))
+    let Some(reply) = reply else { return Ok(()) };
+    let report = decisions.map(|it| it.report(&sealed.outcome(module, &it.program, &it.plan)));
+    request()?.answer(&Reply { report, ..reply })
 }

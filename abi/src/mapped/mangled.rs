@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn names_that_clang_makes_pass() {
         let names = "1A 3BoxIiE N2ns3BoxILi5EE5InnerE St9exception NSt3__14NodeE Sd SaIcE \
-            1AB3a%2Eb W3modWP4part1A Z4mainvE5Local_0 N1AUt_E 3$_0 5Größ 1AB21x";
+            1AB3a%2Eb W3modWP4part1A Z4mainvE5Local_0 N1AUt_E 3$_0 6Größ 1AB2v1";
         let refused: Vec<_> = names.split(' ').filter(|it| !is_class(it)).collect();
         assert!(refused.is_empty(), "{refused:?}");
     }

@@ -32,8 +32,10 @@ pub fn idle_globs(
     }
     let unmatched = options.private.unmatched(files.flat_map(|it| path_tails(it)));
     idle.push(("private", unmatched, "file that defines a class with a virtual function"));
-    let unmatched = options.trust.unmatched(inputs.iter().flat_map(|it| path_tails(it)));
-    idle.push(("trust", unmatched, "input that was built without relvt"));
+    if evidence.unlisted.is_none() {
+        let unmatched = options.trust.unmatched(inputs.iter().flat_map(|it| path_tails(it)));
+        idle.push(("trust", unmatched, "input that was built without relvt"));
+    }
 
     let each = idle.into_iter().flat_map(|(option, globs, what)| {
         globs.into_iter().map(move |glob| {

@@ -21,6 +21,8 @@ pub struct Surroundings {
     pub open: Option<String>,
     /// The inputs that are C++ built without relvt, with the reason that they give.
     pub foreign: Vec<(Reason, String)>,
+    /// The shared libraries that may be C++, if nothing else opens the link.
+    pub opening_libraries: Vec<String>,
     /// Reasons against every hierarchy.
     pub vetoes: Vec<(Reason, Witness)>,
 }
@@ -38,6 +40,9 @@ impl Surroundings {
         }
         if evidence.emits_relocations {
             veto(Reason::Unsupported, None, "--emit-relocs");
+        }
+        if let Some(why) = &evidence.unlisted {
+            veto(Reason::Unreadable, None, why);
         }
         let refused = |unit: &&crate::facts::Unit| unit.unsupported.is_some();
         if let Some(unit) = program.units.iter().find(refused) {
@@ -60,13 +65,19 @@ impl Surroundings {
             match &input.kind {
                 InputKind::Unreadable(why) => veto(Reason::Unreadable, Some(name), why),
                 _ if !input.may_be_cxx() => {}
-                InputKind::SharedLibrary => openings.push(format!("{name} may be a C++ library")),
+                InputKind::SharedLibrary => {
+                    openings.push(format!("{name} may be a C++ library"));
+                    it.opening_libraries.push(name.clone());
+                }
                 InputKind::ThinLto => it.foreign.push((Reason::ThinLto, name.clone())),
                 InputKind::Object => it.foreign.push((Reason::ForeignCode, name.clone())),
             }
             let mut imports = input.symbols.iter().filter(|it| !it.defined);
             let loader = imports.find(|it| LOADERS.contains(&it.name.as_str()));
             openings.extend(loader.map(|it| format!("{name} calls {}", it.name)));
+        }
+        if it.opening_libraries.len() < openings.len() {
+            it.opening_libraries.clear();
         }
         it.open = openings.into_iter().next();
         it

@@ -1,152 +1,126 @@
 //! `ld.relvt`: takes the `--relvt-*` options, runs lld with the plugin, and verifies the output.
+//!
+//! lld runs up to three times: to survey the inputs, to plan a link that has ThinLTO objects, and
+//! to link. Only the last run leaves a trace, and that is the stock link's but for relvt's tables.
 
+mod dependencies;
+mod lld;
 mod output;
+mod pipes;
+mod scratch;
 mod thin;
 
-use crate::install::{Installation, tools};
-use crate::link_options;
-use anyhow::{Context, Result, bail};
+use crate::link_options::{self, Settings};
+use anyhow::{Result, bail};
+use dependencies::DependencyFile;
+use lld::{Lld, Run};
+use pipes::Pipes;
+use relvt_abi::evidence::Output;
 use relvt_abi::mapped::table_symbols;
-use relvt_abi::options::Options;
-use relvt_lld_hook::arguments::{Arguments, with_path};
-use relvt_lld_hook::evidence::trace::{self, Trace};
-use relvt_lld_hook::handover::{Handover, Job, Stage};
-use relvt_lld_hook::schema;
-use relvt_lld_hook::thin::plan_modules;
+use relvt_lld_hook::arguments::{Argument, Arguments, Id};
+use relvt_lld_hook::protocol::{Outcome, Reply, Stage};
+use relvt_lld_hook::survey::Survey;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::time::SystemTime;
-use std::{fs, io};
-use thin::Planning;
+use std::process::ExitCode;
 
 pub fn run(given: &[OsString]) -> Result<ExitCode> {
-    let Arguments(all) = Arguments::expand(given.iter().cloned())?;
-    let is_ours = |it: &OsString| it.as_bytes().starts_with(link_options::PREFIX.as_bytes());
-    let (ours, theirs) = all.into_iter().partition(is_ours);
-    let options = link_options::parse(ours)?;
+    let is_ours = |it: &Argument| it.id == Id::Unknown && starts_with(it, link_options::PREFIX);
+    let (ours, theirs): (Vec<_>, _) =
+        Arguments::expand(given.to_vec())?.0.into_iter().partition(is_ours);
+    let settings = link_options::parse(ours.iter().flat_map(Argument::words).collect())?;
     let mut arguments = Arguments(theirs);
     refuse_other_formats(&arguments)?;
-    if let Some(path) = &options.report {
-        // Better to fail now than after minutes of LTO.
-        try_writing(path).with_context(|| format!("cannot write the report {}", path.display()))?;
-    }
-    let output =
-        arguments.value_of(&["-o", "--output"]).map_or(Path::new("a.out"), Path::new).to_owned();
-    let before = modified(&output);
-
-    arguments.0.extend(implied_by(&options)?);
-
-    let lld = Lld { program: tools::lld()?, plugin: Installation::prepare()?.plugin() };
-    let handover = Handover::new()?;
-    // A link that cannot be traced fails by itself, or is found unreadable by the plugin.
-    let last = arguments.last_of(&["-r", "--relocatable"]).is_none();
-    let trace = trace::run(&lld.program, &arguments).ok().filter(|_| last);
-    let Trace { thin_objects, thin_tables: mut planned, .. } = trace.unwrap_or_default();
-    let mut stage = Stage::Whole;
-    if thin_objects && !planned {
-        let directory = thin::plan_directory(&arguments, &output, &handover);
-        match thin::plan(&lld, &arguments, &options, &directory)? {
-            Planning::Failed(status) => return Ok(status),
-            Planning::Needless => {}
-            Planning::Done => {
-                thin::run_plugin_in_backends(&mut arguments, &directory)?;
-                // Last, so that they pull nothing out of an archive sooner than the objects would.
-                arguments.0.extend(["-b".into(), "default".into()]);
-                arguments.0.extend(plan_modules().map(|it| directory.join(it).into()));
-                (stage, planned) = (Stage::Planned { directory }, true);
-            }
-        }
+    output::check_report_path(&settings)?;
+    let lld = Lld::find()?;
+    if !arguments.links() {
+        return Ok(lld.run(&arguments)?.unwrap_or(ExitCode::SUCCESS));
     }
 
-    if let Some(failure) =
-        lld.run(&arguments, &Job { options: options.clone(), stage }, &handover)?
-    {
-        return Ok(failure);
-    }
-    if planned {
-        thin::unlist_plan(&arguments, handover.directory())?;
-    }
+    add_implied(&mut arguments, &settings)?;
+    let pipes = Pipes::drain(&mut arguments)?;
+    let mut survey = Survey::take(&arguments, &|| lld.command())?;
+    pipes.name_in(&mut survey);
+    let (failure, mut reply) = link(&lld, arguments.clone(), &settings, &survey, &pipes)?;
 
-    let queried = arguments.last_of(&["--version", "--help"]).is_some();
-    let written = modified(&output) != before || !output.is_file();
-    if handover.was_accepted() || planned {
-        output::check(&output, &arguments)?;
-    } else if written && !queried && output.exists() {
-        output::explain_idle_plugin(&output, &options, &arguments)?;
-    }
-    Ok(ExitCode::SUCCESS)
+    let verdict = match failure {
+        Some(_) => Ok(()),
+        None => output::check(&survey, &settings, &arguments, &mut reply),
+    };
+    reply.print_warnings();
+    output::write_report(&settings, &reply)?;
+    verdict.map(|()| failure.unwrap_or(ExitCode::SUCCESS))
 }
 
-/// The options of lld's that resilient and mapped classes need.
-fn implied_by(options: &Options) -> Result<Vec<OsString>> {
-    let mut implied = Vec::new();
+/// Returns the status of a run that failed, and the reply of the run that decided.
+fn link(
+    lld: &Lld,
+    mut arguments: Arguments,
+    settings: &Settings,
+    survey: &Survey,
+    pipes: &Pipes,
+) -> Result<(Option<ExitCode>, Reply)> {
+    let (mut stage, mut planned, mut placed) =
+        (Stage::Convert(survey.clone()), None, thin::Placed::default());
+    // A survey that failed has seen no thin object. Those then keep their standard tables.
+    if survey.thin_objects && !survey.thin_tables && survey.link.output != Output::Relocatable {
+        let Run { failure, mut reply, .. } = thin::plan(lld, &arguments, settings, survey)?;
+        if failure.is_some() {
+            return Ok((failure, reply));
+        }
+        // The plugin stays idle where lld takes each thin object as machine code.
+        if let Outcome::Planned(plan) = &mut reply.outcome {
+            placed = thin::add_plan(&mut arguments, plan, &survey.output)?;
+            (stage, planned) = (Stage::Apply(std::mem::take(&mut plan.changes)), Some(reply));
+        }
+    }
+    if arguments.has(&[Id::IndexOnly]) && survey.link.unlisted.is_some() {
+        thin::remove_old_plan(&survey.output)?;
+    }
+    let dependencies = DependencyFile::of(&mut arguments)?;
+    let run = lld.ask(arguments, settings.request(stage))?;
+    if let Some(file) = dependencies {
+        let passing = placed.paths.iter().chain(pipes.copies());
+        file.correct(&run.request_path, passing, settings.files.iter().chain(pipes.names()))?;
+    }
+    Ok((run.failure, planned.unwrap_or(run.reply)))
+}
+
+/// Adds the options of lld's that resilient and mapped classes need.
+fn add_implied(
+    arguments: &mut Arguments,
+    Settings { options, schema, .. }: &Settings,
+) -> Result<()> {
     if options.needs_unused_tables() {
-        implied.extend(["-mllvm".into(), "-compute-dead=false".into()]);
+        arguments.add(["-mllvm", "-compute-dead=false"]);
     }
     if !options.resilient.is_empty() {
         // An old client's copy of an inline function must not stand in for the library's.
-        implied.push("-Bsymbolic-functions".into());
+        arguments.add(["-Bsymbolic-functions"]);
     }
-    if let Some(path) = &options.schema {
-        implied.extend(
-            table_symbols(&schema::read(path)?).map(|it| format!("--undefined={it}").into()),
-        );
+    if let Some(schema) = schema {
+        arguments.add(table_symbols(&schema.parse()?).map(|it| format!("--undefined={it}")));
     }
-    Ok(implied)
-}
-
-struct Lld {
-    program: PathBuf,
-    plugin: PathBuf,
-}
-
-impl Lld {
-    /// Returns the status of a run that failed.
-    fn run(
-        &self,
-        arguments: &Arguments,
-        job: &Job,
-        handover: &Handover,
-    ) -> Result<Option<ExitCode>> {
-        let response = handover.directory().join("arguments");
-        fs::write(&response, arguments.to_response_file())?;
-        let mut command = Command::new(&self.program);
-        command.args([with_path("@", &response), with_path("--load-pass-plugin=", &self.plugin)]);
-        handover.offer(job, &mut command)?;
-        let status =
-            command.status().with_context(|| format!("cannot run {}", self.program.display()))?;
-        match status.code() {
-            Some(0) => Ok(None),
-            Some(code) => Ok(Some(ExitCode::from(u8::try_from(code).unwrap_or(1)))),
-            None => bail!("{} ended with {status}", self.program.display()),
-        }
-    }
-}
-
-/// Leaves the file as it was, or absent.
-fn try_writing(path: &Path) -> io::Result<()> {
-    let existed = path.symlink_metadata().is_ok();
-    fs::File::options().append(true).create(true).open(path)?;
-    if existed { Ok(()) } else { fs::remove_file(path) }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|it| it.modified()).ok()
+    Ok(())
 }
 
 /// Clang passes each kind of linker its own options, which name the format.
 fn refuse_other_formats(arguments: &Arguments) -> Result<()> {
-    let emulation = arguments.value_of(&["-m"]).unwrap_or_default().to_string_lossy();
-    let mach_o = arguments.last_of(&["-arch", "-platform_version"]).is_some();
-    let coff = arguments.0.iter().any(|it| it.as_bytes().starts_with(b"-out:"));
-    if mach_o
-        || coff
-        || emulation.starts_with("wasm")
-        || emulation.trim_end_matches('p').ends_with("pe")
+    let emulation = arguments.value(Id::Emulation).unwrap_or_default();
+    let by_emulation =
+        ["wasm32", "wasm64", "i386pe", "i386pep", "thumb2pe", "arm64pe", "arm64ecpe"];
+    let is_mach_o = |it: &Argument| it.words() == ["-arch"] || it.words() == ["-platform_version"];
+    let is_coff = |it: &Argument| starts_with(it, "-out:");
+    if by_emulation.iter().any(|&it| emulation == it)
+        || arguments.all(&[Id::Unknown]).any(is_mach_o)
+        || arguments.all(&[Id::Output]).any(is_coff)
     {
         bail!("relvt supports only ELF targets\n>>> link this target without it");
     }
     Ok(())
+}
+
+/// For the options of other programs, which lld's grammar does not have.
+fn starts_with(argument: &Argument, text: &str) -> bool {
+    argument.words()[0].as_bytes().starts_with(text.as_bytes())
 }

@@ -1,30 +1,52 @@
-//! What `ld.relvt` does once lld has written the output.
+//! What a link leaves for the user: a verified output, a report, and a word if relvt did nothing.
 
-use super::thin;
-use anyhow::{Result, bail};
-use relvt_abi::options::Options;
+use crate::link_options::Settings;
+use anyhow::{Context, Result, bail};
+use relvt_abi::evidence::Output;
 use relvt_abi::report::Report;
 use relvt_abi::warnings;
-use relvt_lld_hook::arguments::Arguments;
+use relvt_lld_hook::arguments::{Arguments, Id};
 use relvt_lld_hook::elf::Linked;
+use relvt_lld_hook::files::Format;
+use relvt_lld_hook::protocol::{Outcome, Reply};
+use relvt_lld_hook::survey::Survey;
 use relvt_lld_hook::verify::verify;
-use std::fs;
+use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use std::path::Path;
+use std::{fs, io};
 
-pub fn check(output: &Path, arguments: &Arguments) -> Result<()> {
-    // Configure scripts link to /dev/null, and some options make lld write no ELF file.
-    let not_elf = ["--oformat", "--lto-emit-llvm", "--lto-emit-asm"];
-    if !output.is_file()
-        || thin::is_index_only(arguments)
-        || arguments.last_of(&not_elf).is_some()
-        || arguments.contains("=emit-llvm")
-    {
+/// For a link that lld has finished.
+pub fn check(
+    survey: &Survey,
+    settings: &Settings,
+    arguments: &Arguments,
+    reply: &mut Reply,
+) -> Result<()> {
+    let is_idle = matches!(reply.outcome, Outcome::Idle) && !survey.thin_tables;
+    if is_idle {
+        explain_idle_plugin(survey, settings, arguments, reply)?;
+    }
+    // A survey that failed may have missed the tables of a distributed plan.
+    if !is_idle || survey.link.unlisted.is_some() {
+        verify_output(&survey.output, arguments)?;
+    }
+    Ok(())
+}
+
+/// Whether `output` is a file that this link wrote. Configure scripts link to `/dev/null`.
+fn is_written(output: &Path, arguments: &Arguments) -> bool {
+    arguments.writes_output() && output != Path::new("-") && output.is_file()
+}
+
+fn verify_output(output: &Path, arguments: &Arguments) -> Result<()> {
+    // `--oformat` or a linker script can ask for a bare image.
+    if !is_written(output, arguments) || Format::of_file(output) == Format::Other {
         return Ok(());
     }
-    let unverifiable = arguments.last_of(&["-N", "--omagic"]);
-    let unverifiable =
-        unverifiable.or(arguments.contains("nosectionheader").then_some("-z nosectionheader"));
-    if let Some(option) = unverifiable {
+    let no_headers = arguments.has_keyword("nosectionheader", "sectionheader");
+    let unverifiable = arguments.enabled(Id::Omagic, Id::NoOmagic).map(|it| it.name());
+    if let Some(option) = unverifiable.or(no_headers.then(|| "-z nosectionheader".to_owned())) {
         eprintln!(
             "relvt: warning: {} was linked with {option}, and so is not verified",
             output.display()
@@ -36,21 +58,54 @@ pub fn check(output: &Path, arguments: &Arguments) -> Result<()> {
     Err(error.context(format!("{} failed verification, and was removed", output.display())))
 }
 
-/// lld never ran the plugin's link step, because no input was marked bitcode.
-pub fn explain_idle_plugin(output: &Path, options: &Options, arguments: &Arguments) -> Result<()> {
-    if options.needs_unused_tables() {
-        if output.is_file() {
-            fs::remove_file(output)?;
+/// Gives `reply` what the plugin would have, had lld run it.
+fn explain_idle_plugin(
+    survey: &Survey,
+    settings: &Settings,
+    arguments: &Arguments,
+    reply: &mut Reply,
+) -> Result<()> {
+    let unlisted = survey.link.unlisted.as_deref();
+    if settings.options.needs_unused_tables() {
+        if is_written(&survey.output, arguments) {
+            fs::remove_file(&survey.output)?;
         }
-        bail!("resilient and mapped classes need objects that were compiled with relvt and LTO");
+        match unlisted {
+            Some(why) => bail!(warnings::unlisted_for_special_classes(why)),
+            None => bail!(
+                "resilient and mapped classes need objects that were compiled with relvt and LTO"
+            ),
+        }
     }
-    let thin = arguments.0.iter().any(|it| it == "-plugin-opt=thinlto");
-    eprintln!(
-        "relvt: warning: {}",
-        if thin { warnings::THIN_LTO } else { warnings::NOTHING_MARKED }
-    );
-    if let Some(path) = &options.report {
-        fs::write(path, Report::empty().to_json())?;
-    }
+    reply.warnings.push(match unlisted {
+        Some(why) => warnings::all_kept(&warnings::unlisted(why)),
+        None if survey.thin_objects && survey.link.output == Output::Relocatable => {
+            warnings::all_kept(warnings::NOT_LAST)
+        }
+        None if arguments.has(&[Id::ThinLto]) => warnings::THIN_LTO.to_owned(),
+        None => warnings::NOTHING_MARKED.to_owned(),
+    });
+    reply.report = Some(Report::empty().to_json());
     Ok(())
+}
+
+fn cannot_write(report: &Path) -> String {
+    format!("cannot write the report {}", report.display())
+}
+
+/// It is better to fail now than after minutes of LTO. The path is not opened, because the reader
+/// of a FIFO would take that for the whole report.
+pub fn check_report_path(settings: &Settings) -> Result<()> {
+    let Some(path) = &settings.report else { return Ok(()) };
+    let writable = match access(path, Access::WRITE_OK) {
+        Ok(()) if path.is_dir() => Err(Errno::ISDIR),
+        Err(Errno::NOENT) => access(path.with_file_name("."), Access::WRITE_OK | Access::EXEC_OK),
+        other => other,
+    };
+    writable.map_err(io::Error::from).with_context(|| cannot_write(path))
+}
+
+pub fn write_report(settings: &Settings, reply: &Reply) -> Result<()> {
+    let (Some(path), Some(report)) = (&settings.report, &reply.report) else { return Ok(()) };
+    fs::write(path, report).with_context(|| cannot_write(path))
 }

@@ -1,159 +1,100 @@
-//! Plans a ThinLTO link before it starts.
+//! Plans a ThinLTO link before it starts, and adds the plan to it.
+//!
+//! No ThinLTO backend sees the whole program, and one that is cached does not run. So lld first
+//! runs only to resolve symbols and let the plugin decide. The plan is a few files, which the real
+//! link takes as inputs.
 
-use super::Lld;
-use anyhow::{Context, Result, bail};
-use bstr::ByteSlice;
-use relvt_abi::marker::digest;
-use relvt_abi::options::Options;
-use relvt_lld_hook::arguments::Arguments;
-use relvt_lld_hook::evidence::trace;
-use relvt_lld_hook::handover::{Handover, Job, Stage};
-use relvt_lld_hook::thin::{REWRITES, plan_modules};
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use super::lld::{Lld, Run};
+use super::scratch::Scratch;
+use crate::link_options::Settings;
+use anyhow::{Context, Result, ensure};
+use relvt_lld_hook::arguments::{Arguments, Id};
+use relvt_lld_hook::memory::MemoryFile;
+use relvt_lld_hook::protocol::{Plan, PlanFile, Planning, Stage};
+use relvt_lld_hook::survey::Survey;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-/// Options that would stop a backend from starting here, or have the planning run write a file.
-const LEFT_OUT: [&str; 10] = [
-    "lto-newpm-passes",
-    "thinlto",
-    "cache-dir",
-    "obj-path",
-    "lto-obj-path",
-    "lto-emit",
-    "emit-llvm",
-    "emit-asm",
-    "save-temps",
-    "time-trace",
-];
-/// Those of them whose value can be the next argument.
-const WITH_VALUE: [&str; 6] = [
-    "--time-trace-granularity",
-    "--thinlto-cache-policy",
-    "--thinlto-distributor",
-    "--thinlto-distributor-arg",
-    "--thinlto-remote-compiler",
-    "--thinlto-remote-compiler-arg",
-];
-
-/// An option's name and value, whether it is given to lld directly or as `-plugin-opt=`.
-fn lto_option(argument: &OsStr) -> Option<&str> {
-    let option = argument.to_str()?.strip_prefix('-')?.trim_start_matches('-');
-    Some(option.strip_prefix("plugin-opt=").unwrap_or(option))
-}
-
-fn find<'a>(arguments: &'a Arguments, start: &str) -> Option<&'a str> {
-    arguments.0.iter().rev().find_map(|it| lto_option(it)?.strip_prefix(start))
-}
-
-pub fn is_index_only(arguments: &Arguments) -> bool {
-    find(arguments, "thinlto-index-only").is_some()
-}
-
-fn is_distributed(arguments: &Arguments) -> bool {
-    is_index_only(arguments) || find(arguments, "thinlto-distributor").is_some()
-}
-
-/// Backends elsewhere must find the plan's modules, so for them it goes beside the output.
-pub fn plan_directory(arguments: &Arguments, output: &Path, handover: &Handover) -> PathBuf {
-    match is_distributed(arguments) {
-        true => [output.as_os_str(), ".relvt".as_ref()].into_iter().collect::<OsString>().into(),
-        false => handover.directory().to_owned(),
-    }
-}
-
-pub enum Planning {
-    Done,
-    /// lld took every thin object as machine code.
-    Needless,
-    Failed(ExitCode),
-}
-
-pub fn plan(
-    lld: &Lld,
-    arguments: &Arguments,
-    options: &Options,
-    directory: &Path,
-) -> Result<Planning> {
-    std::fs::create_dir_all(directory)
-        .with_context(|| format!("cannot make {}", directory.display()))?;
-    // Such inputs hold only a summary. Their facts are in the whole objects.
-    let suffixes =
-        find(arguments, "thinlto-object-suffix-replace=").and_then(|it| it.split_once(';'));
-    let whole = |it: OsString| match suffixes
-        .and_then(|(old, new)| Some((it.as_bytes().strip_suffix(old.as_bytes())?, new)))
-    {
-        Some((stem, new)) => [OsStr::from_bytes(stem), new.as_ref()].into_iter().collect(),
-        None => it,
-    };
-    let mut kept = Vec::new();
-    let mut given = trace::quiet(arguments).into_iter();
-    while let Some(argument) = given.next() {
-        if WITH_VALUE.iter().any(|it| argument == *it) {
-            given.next();
-        } else if !lto_option(&argument)
-            .is_some_and(|it| LEFT_OUT.iter().any(|start| it.starts_with(start)))
-        {
-            kept.push(whole(argument));
-        }
-    }
-
-    let handover = Handover::new()?;
+pub fn plan(lld: &Lld, arguments: &Arguments, settings: &Settings, survey: &Survey) -> Result<Run> {
+    // lld records its resolutions only in a file beside its output.
+    let scratch = Scratch::new(&survey.output.with_file_name("."))?;
+    let mut rehearsal = arguments.rehearsal();
+    rehearsal.add(["-o".into(), scratch.path.join("out"), "--save-temps=resolution".into()]);
     // The plugin ends lld as the first backend starts, so that one needs no imports.
-    let own = [
-        "--save-temps=resolution",
-        "--lto-O1",
-        "--thinlto-jobs=1",
-        "--no-warnings",
-        "-mllvm",
-        "-import-instr-limit=0",
-        "-o",
-    ];
-    kept.extend(
-        own.map(OsString::from).into_iter().chain([handover.directory().join("out").into()]),
-    );
-    let resolutions = handover.directory().join("out.resolution.txt");
-    let job = Job {
-        options: options.clone(),
-        stage: Stage::Plan { resolutions, directory: directory.to_owned() },
-    };
-    Ok(match lld.run(&Arguments(kept), &job, &handover)? {
-        Some(status) => Planning::Failed(status),
-        None if handover.was_accepted() => Planning::Done,
-        None => Planning::Needless,
-    })
+    rehearsal.add(["--lto-O1", "--thinlto-jobs=1", "-mllvm", "-import-instr-limit=0"]);
+    let stage = Stage::Plan(Planning {
+        survey: survey.clone(),
+        resolutions: scratch.path.join("out.resolution.txt"),
+        index_only: arguments.has(&[Id::IndexOnly]),
+    });
+    lld.ask(rehearsal, settings.request(stage))
 }
 
-/// If the plan has rewrites, sees to it that no backend goes without them.
-pub fn run_plugin_in_backends(arguments: &mut Arguments, directory: &Path) -> Result<()> {
-    let path = directory.join(REWRITES);
-    if !path.exists() {
-        return Ok(());
+/// The plan's files, for as long as the real link needs them.
+#[derive(Default)]
+pub struct Placed {
+    /// As lld knows them.
+    pub paths: Vec<PathBuf>,
+    in_memory: Vec<MemoryFile>,
+}
+
+pub fn add_plan(arguments: &mut Arguments, plan: &Plan, output: &Path) -> Result<Placed> {
+    if let Some(digest) = plan.backend_digest {
+        run_plugin_in_backends(arguments, digest)?;
     }
-    let version = digest([&*std::fs::read(&path)?]);
-    if is_distributed(arguments) {
-        std::fs::remove_file(&path)?;
-        bail!("distributed ThinLTO cannot build resilient or mapped classes\n>>> link it locally");
+    let directory = arguments.needs_modules_on_disk().then(|| plan_directory(output));
+    let mut placed = Placed::default();
+    // They come last, so that they pull nothing out of an archive sooner than the objects would.
+    for file in &plan.files {
+        let path = match &directory {
+            Some(directory) => write(directory, file)?,
+            None => {
+                placed.in_memory.push(MemoryFile::new(&file.bytes)?);
+                placed.in_memory.last().expect("it was just added").path()
+            }
+        };
+        placed.paths.push(arguments.add_input(&path)?);
     }
-    // The seed is of no use to LLVM here, but it is part of the cache's key.
-    let seed = ["-mllvm".into(), format!("-rng-seed={version}").into()];
-    // A backend at level 0 runs no plugin.
-    let is_level_0 = |it: &OsString| matches!(lto_option(it), Some("O0" | "lto-O0"));
-    let level = arguments.0.iter().any(is_level_0).then(|| "--lto-O1".into());
-    arguments.0.extend(seed.into_iter().chain(level));
+    Ok(placed)
+}
+
+fn plan_directory(output: &Path) -> PathBuf {
+    let mut directory = output.as_os_str().to_owned();
+    directory.push(".relvt");
+    directory.into()
+}
+
+/// For an index that is written without a plan. A build that lists the plan's files in advance
+/// would otherwise link an older plan's tables with code that expects the standard ones.
+pub fn remove_old_plan(output: &Path) -> Result<()> {
+    let directory = plan_directory(output);
+    if directory.is_dir() {
+        fs::remove_dir_all(&directory)
+            .with_context(|| format!("cannot remove {}", directory.display()))?;
+    }
     Ok(())
 }
 
-/// A build system would find the plan's temporary modules gone, and link again every time.
-pub fn unlist_plan(arguments: &Arguments, directory: &Path) -> Result<()> {
-    let Some(file) = arguments.value_of(&["--dependency-file"]).filter(|it| *it != "-") else {
-        return Ok(());
-    };
-    let mut text = std::fs::read(file)?;
-    for module in plan_modules() {
-        let path = directory.join(module).display().to_string().replace(' ', "\\ ");
-        text = text.replace(format!(" \\\n {path}"), "").replace(format!("\n{path}:\n"), "");
+/// A file that is right already keeps its time, so that its backend need not run again.
+fn write(directory: &Path, file: &PlanFile) -> Result<PathBuf> {
+    let path = directory.join(&file.name);
+    if !fs::read(&path).is_ok_and(|old| old == file.bytes) {
+        let written = fs::create_dir_all(directory).and_then(|()| fs::write(&path, &file.bytes));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(std::fs::write(file, text)?)
+    Ok(path)
+}
+
+fn run_plugin_in_backends(arguments: &mut Arguments, digest: u64) -> Result<()> {
+    ensure!(
+        !arguments.is_distributed(),
+        "distributed ThinLTO cannot build resilient or mapped classes\n>>> link it locally"
+    );
+    // The seed is of no use to LLVM here, but it is part of the cache's key.
+    arguments.add(["-mllvm", &format!("-rng-seed={digest}")]);
+    // A backend at level 0 runs no plugin.
+    if arguments.value(Id::LtoLevel).is_some_and(|it| it == "0") {
+        arguments.add(["--lto-O1"]);
+    }
+    Ok(())
 }

@@ -1,24 +1,31 @@
 //! Reads the link's inputs, to learn who else could touch which class.
+//!
+//! The [survey](crate::survey) says which files those are. Each gives the names in its symbols and
+//! its DWARF, and a judgement of its language. One that cannot be read says so, and that keeps
+//! every class standard until the user trusts it.
 
+mod coverage;
 mod dwarf;
+mod dynamic;
 mod language;
-mod needed;
+mod native;
 
-mod toolchain;
-pub mod trace;
+pub use dynamic::Dynamic;
+pub use native::{Native, read_native};
 
-use crate::arguments::Arguments;
+use crate::files::Format;
+use crate::survey::{Loaded, Survey};
 use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
 use itertools::Itertools;
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
-use relvt_abi::evidence::{Evidence, Input, InputKind, Language, Output, OutsideSymbol};
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use toolchain::Toolchain;
-use trace::Loaded;
+use object::{Object, ObjectSection};
+use relvt_abi::evidence::{Evidence, Input, InputKind, Language, OutsideSymbol};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-/// A bitcode file's symbol table, which takes LLVM to read.
+/// What it takes LLVM to read of a bitcode file.
 #[derive(Default)]
 pub struct Bitcode {
     pub source: String,
@@ -26,189 +33,118 @@ pub struct Bitcode {
     pub symbols: Vec<OutsideSymbol>,
     /// The symbols that stay whatever refers to them.
     pub used: Vec<String>,
+    /// The DWARF language of each function that it defines, up to the first that has no debug
+    /// information, which gets 0. `None` if they were not read.
+    pub languages: Option<Vec<u16>>,
 }
 
-pub type ReadBitcode<'a> = &'a dyn Fn(&[u8]) -> Result<Bitcode>;
+/// Takes the input's name and its bytes.
+pub type ReadBitcode<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<Bitcode>;
 
-/// `linker` is the lld that was started with `arguments`.
-pub fn gather(linker: &Path, arguments: &Arguments, read_bitcode: ReadBitcode) -> Evidence {
-    let output = match arguments.last_of(&["-r", "--relocatable", "--shared", "--Bshareable"]) {
-        Some("-r" | "--relocatable") => Output::Relocatable,
-        Some(_) => Output::SharedLibrary,
-        None => Output::Executable,
-    };
-    let everything = arguments.last_of(&["-E", "--export-dynamic", "--no-export-dynamic"]);
-    let some = ["--export-dynamic-symbol", "--export-dynamic-symbol-list", "--dynamic-list"];
-    // A sanitizer exports only its own runtime's functions.
-    let own = arguments.0.iter().filter(|it| !toolchain::is_sanitizer_list(it)).cloned();
-    let export_option = everything
-        .filter(|&it| it != "--no-export-dynamic")
-        .or(Arguments(own.collect()).last_of(&some));
-    let pie = arguments.last_of(&["--pie", "--pic-executable", "--no-pie", "--no-pic-executable"]);
-    let inputs = match trace::run(linker, arguments) {
-        Ok(trace) => read_all(&trace.loaded, arguments, read_bitcode),
-        Err(error) => {
-            vec![unreadable(Input { name: "the link's inputs".into(), ..Input::default() }, &error)]
+pub fn gather(survey: &Survey, read_bitcode: ReadBitcode) -> Evidence {
+    let mut reader = Reader { survey, read_bitcode };
+    let mut evidence = survey.link.clone();
+    for file in &survey.files {
+        match reader.file(file) {
+            Ok(inputs) => evidence.inputs.extend(inputs),
+            Err(error) => evidence.inputs.push(unreadable(reader.blank(file, None), &error)),
         }
-    };
-    Evidence {
-        output,
-        position_independent: output != Output::Executable
-            || pie.is_some_and(|it| !it.starts_with("--no-")),
-        packed_relocations: arguments.contains("pack-relative-relocs")
-            || arguments.contains("relr"),
-        emits_relocations: arguments.last_of(&["-q", "--emit-relocs"]).is_some(),
-        export_option: export_option.map(str::to_owned),
-        inputs,
     }
+    evidence
 }
 
 fn unreadable(input: Input, error: &anyhow::Error) -> Input {
-    Input { kind: InputKind::Unreadable(format!("{error:#}")), language: Language::Cxx, ..input }
-}
-
-fn read_all(loaded: &[Loaded], arguments: &Arguments, read_bitcode: ReadBitcode) -> Vec<Input> {
-    let toolchain = Toolchain::of(loaded, arguments);
-    let data = arguments.embedded_files();
-    let linked = loaded.iter().map(|it| toolchain::stem(&it.path)).collect_vec();
-    let loaded = loaded.iter().filter(|it| !toolchain.is_runtime(&it.path));
-    let loaded = loaded.filter(|it| !data.contains(&it.path.as_os_str()));
-    let fat = arguments.last_of(&["--fat-lto-objects", "--no-fat-lto-objects"])
-        == Some("--fat-lto-objects");
-    let by_file = loaded.clone().unique().into_group_map_by(|it| &it.path);
-    let mut inputs = Vec::new();
-    for path in loaded.map(|it| &it.path).unique() {
-        let reader =
-            Reader { path, system: toolchain.is_system(path), linked: &linked, fat, read_bitcode };
-        let found = reader.file(&by_file[path]);
-        inputs.extend(found.unwrap_or_else(|error| vec![unreadable(reader.blank(None), &error)]));
-    }
-    inputs
+    let language = Language::Unknown("it cannot be read".to_owned());
+    Input { kind: InputKind::Unreadable(format!("{error:#}")), language, ..input }
 }
 
 struct Reader<'a> {
-    path: &'a Path,
-    system: bool,
-    /// The stems of all the files that the link loads.
-    linked: &'a [String],
-    /// Whether lld takes the bitcode of a fat object, and not its machine code.
-    fat: bool,
+    survey: &'a Survey,
     read_bitcode: ReadBitcode<'a>,
 }
 
 impl Reader<'_> {
-    fn file(&self, loaded: &[&Loaded]) -> Result<Vec<Input>> {
-        ensure!(self.path.is_file(), "it is not a regular file");
-        let data = std::fs::read(self.path)?;
-        if loaded.iter().all(|it| it.member.is_none()) {
-            return Ok(self.input(&data, None).into_iter().collect());
+    fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        let path = self.survey.locate(path);
+        ensure!(path.metadata()?.is_file(), "it is not a regular file");
+        Ok(std::fs::read(path)?)
+    }
+
+    fn file(&mut self, file: &Loaded) -> Result<Vec<Input>> {
+        let data = self.read(&file.path)?;
+        if file.members.is_empty() {
+            return Ok(self.input(file, None, &data, &file.path).into_iter().collect());
         }
         // lld names a member only by its name, so all members of that name count.
-        let archive = ArchiveFile::parse(&*data)?;
-        let mut members: HashMap<_, Vec<_>> = HashMap::new();
-        for member in archive.members() {
-            let member = member?;
-            members.entry(String::from_utf8_lossy(member.name())).or_default().push(member);
-        }
+        let members: Vec<_> = ArchiveFile::parse(&*data)?.members().try_collect()?;
+        let members = members.into_iter().into_group_map_by(|it| it.name().to_str_lossy());
         let mut inputs = Vec::new();
-        for name in loaded.iter().filter_map(|it| it.member.as_deref()) {
-            for member in members.get(name).with_context(|| format!("it has no member {name}"))? {
-                inputs.extend(match member.is_thin() {
-                    true => self.input(
-                        &std::fs::read(self.path.with_file_name("").join(name))?,
-                        Some(name),
-                    ),
-                    false => self.input(member.data(&*data)?, Some(name)),
+        for name in &file.members {
+            for member in
+                members.get(&**name).with_context(|| format!("it has no member {name}"))?
+            {
+                inputs.extend(if member.is_thin() {
+                    let path = file.path.with_file_name("").join(OsStr::from_bytes(member.name()));
+                    self.input(file, Some(name), &self.read(&path)?, &path)
+                } else {
+                    self.input(file, Some(name), member.data(&*data)?, &file.path)
                 });
             }
         }
         Ok(inputs)
     }
 
-    fn blank(&self, member: Option<&str>) -> Input {
-        let name = self.path.display();
-        let path = std::path::absolute(self.path).unwrap_or_else(|_| PathBuf::from(self.path));
+    fn blank(&self, file: &Loaded, member: Option<&str>) -> Input {
+        let name = &file.name;
+        let path: std::path::PathBuf = self.survey.directory.join(name).components().collect();
         Input {
-            name: member.map_or(name.to_string(), |member| format!("{name}({member})")),
+            name: member.map_or(name.clone(), |member| format!("{name}({member})")),
             path: path.display().to_string(),
             member: member.map(str::to_owned),
             ..Input::default()
         }
     }
 
-    /// `None` for marked bitcode, which is inside the LTO unit.
-    fn input(&self, data: &[u8], member: Option<&str>) -> Option<Input> {
+    /// `data` came from the file at `path`. `None` for marked bitcode, which is inside the LTO
+    /// unit.
+    fn input(
+        &mut self,
+        file: &Loaded,
+        member: Option<&str>,
+        data: &[u8],
+        path: &Path,
+    ) -> Option<Input> {
         let embedded = || object::File::parse(data).ok()?.section_by_name(".llvm.lto")?.data().ok();
-        let data = self.fat.then(embedded).flatten().unwrap_or(data);
-        let found = match data.starts_with(b"BC\xc0\xde") {
-            true => self.bitcode(data, self.blank(member)),
-            false => self.native(data, self.blank(member)).map(Some),
+        let data = self.survey.takes_fat_bitcode.then(embedded).flatten().unwrap_or(data);
+        let blank = self.blank(file, member);
+        let found = match Format::of(data) {
+            Format::Bitcode => self.bitcode(data, blank.clone()),
+            _ => native::parse(data, &self.survey.directory.join(path), blank.clone())
+                .map(|it| Some(with_unseen(it.input, file.unseen_library.as_deref()))),
         };
-        found.unwrap_or_else(|error| Some(unreadable(self.blank(member), &error)))
+        found.unwrap_or_else(|error| Some(unreadable(blank, &error)))
     }
 
-    fn bitcode(&self, data: &[u8], blank: Input) -> Result<Option<Input>> {
-        let Bitcode { source, thin, symbols, .. } = (self.read_bitcode)(data)?;
-        let stamp = relvt_abi::marker::stamp(&source);
-        if !thin && symbols.iter().any(|symbol| symbol.name == stamp) {
+    fn bitcode(&mut self, data: &[u8], blank: Input) -> Result<Option<Input>> {
+        let file = (self.read_bitcode)(&blank.name, data)?;
+        let stamp = relvt_abi::marker::stamp(&file.source);
+        if !file.thin && file.symbols.iter().any(|symbol| symbol.name == stamp) {
             return Ok(None);
         }
-        let signs =
-            language::Signs { sources: vec![&source], symbols: &symbols, ..Default::default() };
-        let kind = if thin { InputKind::ThinLto } else { InputKind::Object };
+        let kind = if file.thin { InputKind::ThinLto } else { InputKind::Object };
         Ok(Some(Input {
             kind,
-            language: if signs.may_be_cxx() { Language::Cxx } else { Language::NamedC },
-            symbols,
+            language: language::of_bitcode(&file),
+            symbols: file.symbols,
             ..blank
         }))
     }
+}
 
-    fn native(&self, data: &[u8], blank: Input) -> Result<Input> {
-        let file = object::File::parse(data)?;
-        let shared = file.kind() == ObjectKind::Dynamic;
-        let mut sources = Vec::new();
-        let mut symbols = Vec::new();
-        for symbol in file.dynamic_symbols().chain(file.symbols()) {
-            let name = String::from_utf8_lossy(symbol.name_bytes()?);
-            match symbol.kind() {
-                SymbolKind::File => sources.push(name),
-                SymbolKind::Section => {}
-                _ => symbols.push(OutsideSymbol {
-                    name: name.split('@').next().unwrap_or_default().to_owned(),
-                    defined: !symbol.is_undefined(),
-                }),
-            }
-        }
-        let debug = match dwarf::read(&file).context("its DWARF is damaged") {
-            Ok(debug) => debug,
-            // Trust can lift this doubt, so the symbols must still count as evidence.
-            Err(error) => return Ok(unreadable(Input { symbols, ..blank }, &error)),
-        };
-        let has = |name| file.section_by_name(name).is_some();
-        let needed = if shared { needed::libraries(&file)? } else { Vec::new() };
-        let unseen = |it: &String| !self.linked.contains(it) && !toolchain::has_runtime_name(it);
-        let signs = language::Signs {
-            sources: sources.iter().map(AsRef::as_ref).collect(),
-            symbols: &symbols,
-            debug_cxx: debug.has_cxx,
-            debug_c: debug.has_c,
-            needs_cxx_runtime: needed
-                .iter()
-                .any(|it| it == "libstdc++" || it.starts_with("libc++")),
-            needs_unseen: needed.iter().any(unseen),
-            no_code: file.sections().all(|it| it.kind() != SectionKind::Text || it.size() == 0),
-            no_compiler: !shared
-                && ![".comment", ".eh_frame", ".llvm_addrsig"].into_iter().any(has),
-            system: self.system,
-        };
-        let kind = if shared { InputKind::SharedLibrary } else { InputKind::Object };
-        Ok(Input {
-            kind,
-            language: if signs.may_be_cxx() { Language::Cxx } else { Language::NamedC },
-            symbols,
-            debug_types: debug.types,
-            ..blank
-        })
+/// A library of plain C can hand the program's objects to one that the link never sees.
+fn with_unseen(mut input: Input, unseen: Option<&str>) -> Input {
+    if let Some(name) = unseen.filter(|_| !input.may_be_cxx()) {
+        input.language = Language::Unknown(format!("it needs {name}, which is not in this link"));
     }
+    input
 }

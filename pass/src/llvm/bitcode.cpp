@@ -6,6 +6,7 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Object/IRObjectFile.h"
 #include "llvm/Object/IRSymtab.h"
@@ -42,6 +43,29 @@ void relvt_read_constant(const char *data, size_t length, const char *name, Text
   if (GlobalVariable *global = (*module)->getNamedGlobal(name); global && global->hasInitializer())
     if (auto *bytes = dyn_cast<ConstantDataArray>(global->getInitializer()))
       sink(state, bytes->getRawDataValues().data(), bytes->getRawDataValues().size(), 0);
+}
+
+/// Gives the DWARF language of each function that a bitcode file defines, as the tag of an empty
+/// text. It is 0 for a function without debug information, and for what cannot be read.
+void relvt_read_languages(const char *data, size_t length, TextSink sink, void *state) {
+  auto report = [&](int language) { sink(state, "", 0, language); };
+  LLVMContext context;
+  auto module = getLazyBitcodeModule(MemoryBufferRef(StringRef(data, length), "bitcode"), context);
+  if (errorToBool(module.takeError()))
+    return report(0);
+  for (Function &function : **module) {
+    if (function.isDeclaration())
+      continue;
+    DISubprogram *debug = errorToBool(function.materialize()) ? nullptr : function.getSubprogram();
+    if (!debug || !debug->getUnit())
+      return report(0);
+#if LLVM_VERSION_MAJOR >= 22
+    DISourceLanguageName language = debug->getUnit()->getSourceLanguage();
+    report(language.hasVersionedName() ? 0 : language.getUnversionedName());
+#else
+    report(debug->getUnit()->getSourceLanguage());
+#endif
+  }
 }
 
 /// Reports a bitcode file's symbol table. `bridge.rs` lists the tags.

@@ -4,6 +4,7 @@ use super::bridge::{self, TextSink, tag};
 use super::{Module, bytes, c_string, take_buffer};
 use anyhow::{Result, bail};
 use relvt_abi::evidence::OutsideSymbol;
+use relvt_abi::marker::STAMP_PREFIX;
 use relvt_lld_hook::evidence::Bitcode;
 use std::ffi::{c_char, c_void};
 
@@ -37,6 +38,13 @@ pub fn read_bitcode(data: &[u8]) -> Result<Bitcode> {
             tag::USED => file.used.push(text),
             _ => file.symbols.push(OutsideSymbol { name: text, defined: tag == tag::DEFINED }),
         }
+    }
+    // Reading the functions is slow, and these symbols already say what the file is.
+    let tells = |name: &str| name.starts_with("_Z") || name.starts_with(STAMP_PREFIX);
+    if !file.symbols.iter().any(|it| tells(&it.name)) {
+        let tags = gather(|sink, it| ffi!(bridge::relvt_read_languages(start, length, sink, it)));
+        file.languages =
+            Some(tags.iter().map(|(tag, _)| u16::try_from(*tag).unwrap_or(0)).collect());
     }
     Ok(file)
 }

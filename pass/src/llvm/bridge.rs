@@ -81,6 +81,12 @@ unsafe extern "C" {
         sink: TextSink,
         state: *mut c_void,
     );
+    pub fn relvt_read_languages(
+        data: *const c_char,
+        length: usize,
+        sink: TextSink,
+        state: *mut c_void,
+    );
     pub fn relvt_read_bitcode(
         data: *const c_char,
         length: usize,

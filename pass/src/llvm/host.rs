@@ -2,7 +2,7 @@
 
 use super::bridge::{self, Hooks};
 use super::{Module, Value};
-use crate::diagnostics::{fail, guard, warn};
+use crate::diagnostics::{guard, warn};
 use anyhow::{Context, Result, bail};
 use libloading::os::unix::Library;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
@@ -120,9 +120,6 @@ extern "C" fn register(builder: *mut c_void) {
     }
     extern "C" fn thin_backend(module: LLVMModuleRef) -> bool {
         guard(|| crate::link::start_thin_backend(Module::of(module)).map(|()| true))
-    }
-    if std::env::var_os(relvt_lld_hook::evidence::trace::VARIABLE).is_some() {
-        fail("this linker does not stop where lld does");
     }
     if !ffi!(bridge::relvt_register(
         builder,

@@ -1,31 +1,36 @@
-//! Writes a plan's modules as files, each stamped with its version.
+//! Makes a plan's modules, each stamped with its version.
 
 use super::reads::Reads;
 use super::tables;
 use crate::decide::Decisions;
 use crate::llvm::{Linkage, Module};
 use crate::lower::{Baseline, shapes_code};
-use anyhow::{Context, Result};
+
 use relvt_abi::marker::{THIN_TABLES, digest};
-use relvt_lld_hook::thin::{ALL_READS, PLAN_STAMP, READ_MODULES, TABLES_MODULE, read_module};
-use std::path::Path;
+use relvt_lld_hook::protocol::PlanFile;
+use relvt_lld_hook::thin::{PLAN_STAMP, READ_MODULES, TABLES_MODULE, read_module};
 
 /// ThinLTO copies this list into each module that imports, and it ends up in `.comment`.
 const COMMENTS: &str = "llvm.ident";
 
-pub struct Writer<'a, 'm> {
+pub struct Writer<'m> {
     /// Any module of the link, which says what the target is.
     pub host: Module<'m>,
     pub baseline: Baseline,
-    pub directory: &'a Path,
 }
 
-impl<'m> Writer<'_, 'm> {
-    pub fn write(&self, decisions: &Decisions, reads: &Reads, for_full_lto: bool) -> Result<()> {
-        let (mut stamps, mut anchors) = (Vec::new(), Vec::new());
+impl<'m> Writer<'m> {
+    /// Returns the real link's inputs, and the module with every read if it is `for_full_lto`.
+    pub fn write(
+        &self,
+        decisions: &Decisions,
+        reads: &Reads,
+        for_full_lto: bool,
+    ) -> (Vec<PlanFile>, Option<PlanFile>) {
+        let (mut files, mut stamps, mut anchors) = (Vec::new(), Vec::new(), Vec::new());
         for index in 0..READ_MODULES {
             let name = read_module(index);
-            self.save(&name, |module| {
+            files.push(self.file(&name, |module| {
                 reads.write(module, |it| it == index);
                 let version = format!("{:016x}", digest([&*module.to_bitcode()]));
                 anchors.push(format!("{THIN_TABLES}.{name}.{version}"));
@@ -33,23 +38,24 @@ impl<'m> Writer<'_, 'm> {
                 let stamp = format!("{PLAN_STAMP}{name} {version}");
                 stamps.push(stamp.clone());
                 vec![stamp]
-            })?;
+            }));
         }
-        if for_full_lto {
-            self.save(ALL_READS, |module| {
+        let all_reads = for_full_lto.then(|| {
+            self.file("reads.bc", |module| {
                 reads.write(module, |_| true);
                 stamps.clone()
-            })?;
-        }
-        self.save(TABLES_MODULE, |module| {
+            })
+        });
+        files.push(self.file(TABLES_MODULE, |module| {
             tables::write(module, decisions, &anchors);
             stamps
-        })
+        }));
+        (files, all_reads)
     }
 
-    /// `fill` returns the module's stamps. A file that is right already keeps its time.
-    fn save(&self, name: &str, fill: impl FnOnce(Module<'m>) -> Vec<String>) -> Result<()> {
-        let bitcode = self.host.with_sibling(&format!("relvt-{name}"), |module| {
+    /// `fill` returns the module's stamps.
+    fn file(&self, name: &str, fill: impl FnOnce(Module<'m>) -> Vec<String>) -> PlanFile {
+        let bytes = self.host.with_sibling(&format!("relvt-{name}"), |module| {
             module.set_flags(self.host.flags_where(shapes_code));
             for stamp in fill(module) {
                 module.add_named_metadata(COMMENTS, &[stamp]);
@@ -60,10 +66,6 @@ impl<'m> Writer<'_, 'm> {
                 .for_each(|it| self.baseline.apply(it));
             module.to_thin_bitcode()
         });
-        let path = self.directory.join(name);
-        if std::fs::read(&path).is_ok_and(|old| old == bitcode) {
-            return Ok(());
-        }
-        std::fs::write(&path, bitcode).with_context(|| format!("cannot write {}", path.display()))
+        PlanFile { name: name.to_owned(), bytes }
     }
 }

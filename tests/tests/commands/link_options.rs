@@ -56,7 +56,8 @@ fn a_list_in_utf_16_without_a_mark_is_refused_by_name() {
         sandbox.write("keep", "Base0\n".encode_utf16().flat_map(order).collect::<Vec<_>>());
         assert_eq!(
             sandbox.fails("relvt c++ many.o -Wl,--relvt-keep=@keep"),
-            "relvt: error: --relvt-keep: keep: not a text file: it has NUL bytes (save it as UTF-8)\n"
+            "relvt: error: --relvt-keep: keep: not a text file: it has NUL bytes \
+             (save it as UTF-8)\n"
         );
     }
 }

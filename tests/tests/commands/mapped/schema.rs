@@ -31,11 +31,17 @@ fn a_schema_as_an_editor_saves_it_means_the_same_and_loses_nothing() {
     let sandbox = written();
     sandbox.ok("relvt c++ -O2 -DLATER -c reader.cpp animals.cpp dog.cpp
          ln -sf 'my files/real.schema' zoo.schema");
-    let utf8 = |text: &str| text.as_bytes().to_vec();
-    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    let forms: [(&str, &str, fn(&str) -> Vec<u8>); 4] =
-        [("", "\n", utf8), ("", "\r", utf8), ("\u{feff}", "\r\n", utf8), ("\u{feff}", "\n", utf16)];
-    for (mark, line_end, encode) in forms {
+    let forms = [
+        ("", "\n", false),
+        ("", "\r", false),
+        ("\u{feff}", "\r\n", false),
+        ("\u{feff}", "\n", true),
+    ];
+    for (mark, line_end, is_utf16) in forms {
+        let encode = |text: &str| match is_utf16 {
+            true => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            false => text.as_bytes().to_vec(),
+        };
         let saved = |text: &str| encode(&format!("{mark}# ours\n\n{text}").replace('\n', line_end));
         sandbox.write("my files/real.schema", saved(SCHEMA.trim_end()));
         let link = format!("relvt c++ reader.o animals.o dog.o {MAPPED}; ./a.out <data");

@@ -36,6 +36,22 @@ fn backends_in_other_directories_give_the_local_result() {
 }
 
 #[test]
+fn an_index_from_summaries_has_the_plan_of_the_whole_objects() {
+    let sandbox = zoo();
+    sandbox.ok(&format!(
+        "for it in {OBJECTS}; do
+           {COMPILE} ${{it%.o}}.cpp -fthin-link-bitcode=${{it%.o}}.summary
+         done"
+    ));
+    index(&sandbox, "");
+    let options = "'-Wl,--thinlto-index-only,--thinlto-object-suffix-replace=.summary;.o'";
+    let summaries = OBJECTS.replace(".o", ".summary");
+    sandbox.ok(&format!(
+        "{LINK} {summaries} {options} -o brief; cmp zoo.relvt/tables.o brief.relvt/tables.o"
+    ));
+}
+
+#[test]
 fn a_backend_without_the_plan_fails_by_name() {
     let sandbox = zoo();
     index(&sandbox, "");
@@ -54,6 +70,26 @@ fn an_object_from_another_plan_fails_the_link() {
     let messages = sandbox.fails(FINAL_LINK);
     assert!(messages.contains("different versions of the plan's reads"), "{messages}");
     assert!(!sandbox.path("zoo").exists());
+}
+
+#[test]
+fn a_failed_survey_mixes_no_plans() {
+    let sandbox = zoo();
+    sandbox.write("lld", "#!/bin/sh\ncase $* in *--trace*) exit 3;; esac\nexec ld.lld-22 \"$@\"\n");
+    index(&sandbox, "");
+    backends(&sandbox, "$(cat modules)");
+    index(&sandbox, "-Wl,--relvt-layout=plain");
+    backends(&sandbox, "$(grep -v describe modules)");
+    let messages = sandbox.fails(&format!("chmod +x lld; RELVT_LLD=./lld {FINAL_LINK}"));
+    assert!(messages.contains("different versions of the plan's reads"), "{messages}");
+
+    let options = "-Wl,--thinlto-index-only=modules,--thinlto-emit-imports-files";
+    let messages = sandbox.warns(&format!("RELVT_LLD=./lld {LINK} {OBJECTS} {options} -o zoo"));
+    assert!(messages.contains("inputs cannot be listed"), "{messages}");
+    assert!(!sandbox.path("zoo.relvt").exists());
+    backends(&sandbox, "$(cat modules)");
+    sandbox.warns(FINAL_LINK);
+    assert_eq!(sandbox.ok("./zoo"), OUTPUT);
 }
 
 #[test]

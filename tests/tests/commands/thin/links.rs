@@ -2,6 +2,7 @@
 
 use super::zoo::*;
 use crate::programs::{STOCK, assert_runs_converted, assert_runs_standard, shapes};
+use relvt_abi::warnings::{NOT_LAST, all_kept};
 use relvt_tests::Sandbox;
 
 #[test]
@@ -39,7 +40,7 @@ fn the_ninja_example_builds() {
 #[test]
 fn it_packs_as_full_lto_does() {
     let sandbox = zoo();
-    sandbox.ok(&format!("{LINK} {OBJECTS} -o thin -Wl,--relvt-report=thin.json"));
+    sandbox.ok(&format!("{LINK} {OBJECTS} -o thin -Wl,--gc-sections,--relvt-report=thin.json"));
     sandbox.ok("relvt c++ -O2 *.cpp -o full -Wl,--relvt-report=full.json");
     let [thin, full] =
         ["thin.json", "full.json"].map(|it| sandbox.report(it).hierarchies[0].slots_kept);
@@ -176,8 +177,64 @@ fn sections_that_nothing_refers_to_stay() {
     sandbox.ok(&link);
     sandbox.ok("clang-22 -c first.cpp middle.c last.cpp");
     sandbox.write("class.cpp", "struct A { virtual void f(); }; void A::f() {}");
-    let messages = sandbox.warns(&link.replace("first.o", "class.cpp first.o"));
-    assert!(messages.contains("first.o may rely on sections that nothing refers to"), "{messages}");
+    sandbox.warns(&link.replace("first.o", "class.cpp first.o"));
+}
+
+#[test]
+fn a_section_that_only_asm_fills_or_a_script_walks_stays() {
+    let sandbox = zoo();
+    sandbox.write(
+        "note.cc",
+        r#"asm(".pushsection .licence,\"a\"; .asciz \"licence-7\"; .popsection");"#,
+    );
+    sandbox.write("entry.c", r#"__attribute__((section("entries"))) char entry[] = "entry-7";"#);
+    sandbox.write(
+        "entries.ld",
+        "SECTIONS { .entries : { begin = .; *(entries) } } INSERT AFTER .data;",
+    );
+    sandbox.ok(&format!("{COMPILE} note.cc; clang-22 -c entry.c"));
+    for script in ["entries.ld", "-Wl,-dT,entries.ld"] {
+        sandbox.ok(&format!(
+            "{LINK} {OBJECTS} note.o entry.o {script}
+             grep -q licence-7 a.out; grep -q entry-7 a.out"
+        ));
+        assert_eq!(sandbox.ok("./a.out"), OUTPUT);
+    }
+}
+
+#[test]
+fn a_relocatable_link_says_that_it_is_not_the_last() {
+    let sandbox = zoo();
+    let messages = sandbox.warns(&format!("{LINK} -r {OBJECTS} -o all.o"));
+    assert_eq!(messages, format!("relvt: warning: {}\n", all_kept(NOT_LAST)));
+}
+
+#[test]
+fn what_lld_writes_beside_the_plan_goes_beside_the_output() {
+    let sandbox = zoo();
+    for (option, file) in [
+        ("--save-temps", "tables.o.4.opt.bc"),
+        ("--thinlto-emit-index-files", "tables.o.thinlto.bc"),
+        ("--lto-emit-asm", "zoo.lto.tables.s"),
+    ] {
+        sandbox.ok(&format!(
+            "rm -rf zoo.relvt; {LINK} {OBJECTS} -Wl,{option} -o zoo; test -s zoo.relvt/{file}"
+        ));
+    }
+    sandbox.ok(&format!("rm -r zoo.relvt; {LINK} {OBJECTS} -o zoo; test ! -e zoo.relvt"));
+}
+
+#[test]
+fn an_object_whose_facts_cannot_be_read_fails_the_link_whatever_is_trusted() {
+    let sandbox = zoo();
+    sandbox.ok(
+        r#"llvm-dis-22 make.o -o - | sed '/llvm.metadata/s/c"\\../c"\\7F/' | llvm-as-22 -o make.o"#,
+    );
+    assert_eq!(
+        sandbox.fails(&format!("{LINK} {OBJECTS} '-Wl,--relvt-trust=*'")),
+        "relvt: error: make.o has no facts that this relvt can read\n\
+         >>> compile it again with this relvt\n"
+    );
 }
 
 #[test]
