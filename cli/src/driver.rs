@@ -3,6 +3,7 @@
 use crate::install::{Installation, tools};
 use anyhow::{Context, Result};
 use relvt_abi::LLVM_VERSION;
+use relvt_abi::evidence::ASSEMBLED;
 use relvt_lld_hook::arguments::with_path;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -31,6 +32,11 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
     // Clang 19 does not pass this on by itself.
     if LLVM_VERSION == 19 && arguments.iter().any(|it| it == "-ffat-lto-objects") {
         command.arg("-Wl,--fat-lto-objects");
+    }
+    // Only the assembler gets these. Clang 19 has no such option, and would give them to the
+    // compiler too.
+    if LLVM_VERSION >= 22 {
+        command.args(["-Xclangas=--defsym".to_owned(), format!("-Xclangas={ASSEMBLED}=1")]);
     }
     command.arg("--end-no-unused-arguments").args(arguments);
     Err(command.exec()).with_context(|| format!("cannot run {}", clang.display()))
