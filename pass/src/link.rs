@@ -8,7 +8,7 @@ use crate::diagnostics::warn;
 use crate::llvm::{self, Module};
 use crate::thin::{self, Host};
 use crate::{collect, export, lower, rewrite};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use relvt_abi::evidence::Evidence;
 use relvt_abi::rewrites::Rewrites;
@@ -63,6 +63,14 @@ pub fn convert(module: Module) -> Result<()> {
         Stage::Convert(survey) => convert_whole(module, request, survey)?,
         Stage::Plan(planning) => {
             return answer_and_exit(request, &thin::plan(Host::Full(module), request, planning)?);
+        }
+        // With `--lto-obj-path`, lld 19 runs full LTO though no input is for it.
+        Stage::Apply(changes) if changes.reads.is_empty() => {
+            ensure!(
+                module.functions().all(|it| it.is_declaration()),
+                "the plan lacks the reads for full LTO"
+            );
+            Pending { unsealed: lower::Unsealed::default(), reply: None, decisions: None }
         }
         Stage::Apply(changes) => {
             export::forget_copies(module);

@@ -203,6 +203,12 @@ fn a_section_that_only_asm_fills_or_a_script_walks_stays() {
 }
 
 #[test]
+fn an_empty_object_for_full_lto_needs_no_plan() {
+    let sandbox = zoo();
+    assert_eq!(sandbox.ok(&format!("{LINK} {OBJECTS} -Wl,--lto-obj-path=full; ./a.out")), OUTPUT);
+}
+
+#[test]
 fn a_relocatable_link_says_that_it_is_not_the_last() {
     let sandbox = zoo();
     let messages = sandbox.warns(&format!("{LINK} -r {OBJECTS} -o all.o"));
