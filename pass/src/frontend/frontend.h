@@ -74,28 +74,32 @@ std::string describePlace(const clang::ASTContext &context, clang::SourceLocatio
 /// Writes each byte that is not a letter or a digit as `%XX`. JSON cannot hold every name.
 std::string escape(llvm::StringRef name);
 
+using Expressions = llvm::ArrayRef<const clang::Expr *>;
+
 /// Visits the expressions that reach a file's code, each once for each declaration that has it.
 class Walk {
 public:
   /// Adds a function or a variable to those whose code is wanted.
   void add(const clang::Decl *decl);
 
-  /// Walks them, and the constants and `constexpr` functions that they use.
-  void run(llvm::function_ref<void(const clang::Decl *, llvm::ArrayRef<const clang::Expr *>)>);
+  /// Walks them, and the constants and `constexpr` functions that they use. `isWhole` is false if
+  /// the declaration's code may evaluate more than `found`.
+  void run(llvm::function_ref<void(const clang::Decl *, Expressions found, bool isWhole)>);
 
 private:
   void enter(const clang::Decl *decl);
   void expand(const clang::Stmt *statement);
+  void expand(const clang::Decl *local);
   void follow(const clang::Decl *decl);
 
   llvm::SetVector<const clang::Decl *> roots;
   std::vector<const clang::Stmt *> pending;
+  bool isWhole = true;
 };
 
 /// The declaration that stands for all those of one entity in a `Walk`.
 const clang::Decl *canonical(const clang::Decl *decl);
 
-using Expressions = llvm::ArrayRef<const clang::Expr *>;
 using Methods = llvm::DenseSet<const clang::CXXMethodDecl *>;
 using Slots = llvm::DenseSet<uint64_t>;
 

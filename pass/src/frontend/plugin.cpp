@@ -161,9 +161,11 @@ private:
 
     json::Array rawAccesses;
     Methods called;
-    walk.run([&](const Decl *owner, Expressions expressions) {
+    walk.run([&](const Decl *owner, Expressions expressions, bool isWhole) {
       if (auto wanted = reads.find(owner); wanted != reads.end()) {
-        wanted->second = findReads(expressions, classes);
+        // Reads in dead code could make up the count for those that were missed.
+        if (isWhole)
+          wanted->second = findReads(expressions, classes);
         noteVirtualCalls(expressions, called);
       }
       nameCastTargets(expressions, classes);

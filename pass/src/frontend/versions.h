@@ -16,6 +16,14 @@ inline clang::QualType typeOf(const clang::CXXRecordDecl *record) {
 #endif
 }
 
+inline auto bindingsOf(const clang::DecompositionDecl *variable) {
+#if CLANG_VERSION_MAJOR >= 21
+  return variable->flat_bindings();
+#else
+  return variable->bindings();
+#endif
+}
+
 template <class Compiler> decltype(auto) diagnosticOptions(Compiler &compiler) {
 #if CLANG_VERSION_MAJOR >= 21
   return compiler.getDiagnosticOpts();

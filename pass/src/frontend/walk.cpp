@@ -9,6 +9,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/ExprConcepts.h"
 #include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 using namespace relvt;
@@ -23,6 +24,15 @@ bool isUnevaluated(const Stmt *statement) {
   return isa<CXXNoexceptExpr, RequiresExpr, ConceptSpecializationExpr>(statement);
 }
 
+/// The bounds of a variable-length array hang off its type, and OpenMP makes up code for clauses.
+bool hidesExpressions(const Stmt *statement) {
+  if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(statement))
+    return size->getTypeOfArgument()->isVariablyModifiedType();
+  if (const auto *expr = dyn_cast<Expr>(statement))
+    return !expr->getType().isNull() && expr->getType()->isVariablyModifiedType();
+  return isa<OMPExecutableDirective>(statement);
+}
+
 } // namespace
 
 const Decl *relvt::canonical(const Decl *decl) { return decl ? decl->getCanonicalDecl() : nullptr; }
@@ -32,11 +42,12 @@ void Walk::add(const Decl *decl) {
     roots.insert(canonical(decl));
 }
 
-void Walk::run(llvm::function_ref<void(const Decl *, Expressions)> visit) {
+void Walk::run(llvm::function_ref<void(const Decl *, Expressions, bool)> visit) {
   std::vector<const Expr *> found;
   llvm::DenseSet<const Stmt *> seen;
   for (size_t next = 0; next < roots.size(); ++next) { // Walking adds roots.
     const Decl *root = roots[next];
+    isWhole = true;
     enter(root);
     while (!pending.empty()) {
       const Stmt *statement = pending.back();
@@ -49,9 +60,10 @@ void Walk::run(llvm::function_ref<void(const Decl *, Expressions)> visit) {
         continue;
       if (expr)
         found.push_back(expr);
+      isWhole &= !hidesExpressions(statement);
       expand(statement);
     }
-    visit(root, found);
+    visit(root, found, isWhole);
     found.clear();
     seen.clear();
   }
@@ -62,6 +74,8 @@ void Walk::enter(const Decl *decl) {
     pending.push_back(variable->getAnyInitializer());
   } else if (const auto *function = dyn_cast<FunctionDecl>(decl)) {
     pending.push_back(function->getBody(function));
+    for (const ParmVarDecl *parameter : function->parameters())
+      isWhole &= !parameter->getOriginalType()->isVariablyModifiedType();
     if (const auto *constructor = dyn_cast<CXXConstructorDecl>(function))
       for (const CXXCtorInitializer *initializer : constructor->inits())
         pending.push_back(initializer->getInit());
@@ -78,7 +92,21 @@ void Walk::follow(const Decl *decl) {
     if (!isa<ParmVarDecl>(variable) && (type.isConstQualified() || type->isReferenceType()) &&
         !type->isArithmeticType())
       add(variable);
+  } else if (const auto *binding = dyn_cast_or_null<BindingDecl>(decl)) {
+    follow(binding->getDecomposedDecl());
   }
+}
+
+/// What the declaration of a local variable or type evaluates besides its initialiser.
+void Walk::expand(const Decl *local) {
+  if (const auto *alias = dyn_cast<TypedefNameDecl>(local))
+    isWhole &= !alias->getUnderlyingType()->isVariablyModifiedType();
+  if (const auto *variable = dyn_cast<VarDecl>(local))
+    isWhole &= !variable->getType()->isVariablyModifiedType();
+  if (const auto *parts = dyn_cast<DecompositionDecl>(local))
+    for (const BindingDecl *binding : bindingsOf(parts))
+      if (const VarDecl *holder = binding->getHoldingVar())
+        enter(holder);
 }
 
 void Walk::expand(const Stmt *statement) {
@@ -88,15 +116,26 @@ void Walk::expand(const Stmt *statement) {
   }
   llvm::append_range(pending, statement->children());
 
+  // Variadic arguments cannot be passed on, so Clang emits such a constructor in its caller.
+  auto construct = [&](const CXXConstructorDecl *it) {
+    it->isInheritingConstructor() && it->isVariadic() ? enter(it) : follow(it);
+  };
+
   // What follows is evaluated too, but is no child.
   if (const auto *reference = dyn_cast<DeclRefExpr>(statement)) {
     follow(reference->getDecl());
   } else if (const auto *member = dyn_cast<MemberExpr>(statement)) {
     follow(member->getMemberDecl());
   } else if (const auto *construction = dyn_cast<CXXConstructExpr>(statement)) {
-    follow(construction->getConstructor());
+    construct(construction->getConstructor());
   } else if (const auto *inherited = dyn_cast<CXXInheritedCtorInitExpr>(statement)) {
-    follow(inherited->getConstructor());
+    construct(inherited->getConstructor());
+  } else if (const auto *declarations = dyn_cast<DeclStmt>(statement)) {
+    for (const Decl *local : declarations->decls())
+      expand(local);
+  } else if (const auto *handler = dyn_cast<CXXCatchStmt>(statement)) {
+    if (const VarDecl *caught = handler->getExceptionDecl())
+      enter(caught);
   } else if (const auto *argument = dyn_cast<CXXDefaultArgExpr>(statement)) {
     pending.push_back(argument->getExpr());
   } else if (const auto *initializer = dyn_cast<CXXDefaultInitExpr>(statement)) {
@@ -109,6 +148,8 @@ void Walk::expand(const Stmt *statement) {
     pending.push_back(opaque->getSourceExpr());
   } else if (const auto *block = dyn_cast<BlockExpr>(statement)) {
     pending.push_back(block->getBody());
+    for (const BlockDecl::Capture &capture : block->getBlockDecl()->captures())
+      pending.push_back(capture.getCopyExpr());
   } else if (const auto *captured = dyn_cast<CapturedStmt>(statement)) {
     pending.push_back(captured->getCapturedStmt());
 #if CLANG_VERSION_MAJOR >= 19
