@@ -44,7 +44,7 @@ pub(super) fn find(
     };
     if targets.iter().any(|it| exposure(it).is_some()) {
         for class in program.classes.indices() {
-            for base in program.bases(class).filter(|&base| program.is_dynamic(base)) {
+            for base in program.bases(class) {
                 becomes.entry(base).or_default().push(class);
             }
         }

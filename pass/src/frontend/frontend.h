@@ -132,6 +132,7 @@ public:
 private:
   void add(const clang::ValueDecl *member);
   void add(const clang::APValue &value);
+  void addCast(const clang::CXXRecordDecl *from, const clang::CXXRecordDecl *to);
   llvm::json::Object describe(const clang::CXXMethodDecl *method);
 
   Classes &classes;

@@ -45,8 +45,7 @@ void MemberPointers::find(const Decl *owner, Expressions expressions) {
       const bool leavesClass = cast->getCastKind() == CK_DerivedToBaseMemberPointer ||
                                cast->getCastKind() == CK_ReinterpretMemberPointer;
       if (leavesClass && from->isMemberFunctionPointerType() && to->isMemberFunctionPointerType())
-        casts.push_back(json::Object{{"from", classes.name(classOfMember(from))},
-                                     {"to", classes.name(classOfMember(to))}});
+        addCast(classOfMember(from), classOfMember(to));
     }
   }
 }
@@ -84,9 +83,21 @@ void MemberPointers::add(const ValueDecl *member) {
     taken.push_back(describe(method));
 }
 
+void MemberPointers::addCast(const CXXRecordDecl *from, const CXXRecordDecl *to) {
+  casts.push_back(json::Object{{"from", classes.name(from)}, {"to", classes.name(to)}});
+}
+
 void MemberPointers::add(const APValue &value) {
   if (value.isMemberPointer()) {
-    add(value.getMemberPointerDecl());
+    const auto *method = dyn_cast_or_null<CXXMethodDecl>(value.getMemberPointerDecl());
+    add(method);
+    // A template argument keeps no expression. Its path is all that is left of its casts.
+    if (method && value.isMemberPointerToDerivedMember() && !value.getMemberPointerPath().empty())
+      addCast(method->getParent(), value.getMemberPointerPath().back());
+  } else if (value.isLValue()) {
+    const ValueDecl *target = value.getLValueBase().dyn_cast<const ValueDecl *>();
+    if (const auto *object = dyn_cast_or_null<TemplateParamObjectDecl>(target))
+      add(object->getValue());
   } else if (value.isUnion()) {
     add(value.getUnionValue());
   } else if (value.isArray()) {
