@@ -64,11 +64,14 @@ impl Signs<'_> {
         let needs_runtime = self.needed.iter().map(|it| it.to_string_lossy()).any(|name| {
             ["libstdc++.so", "libc++.so", "libc++abi.so"].iter().any(|it| name.starts_with(it))
         });
+        let defines = self.symbols.iter().any(|it| it.defined);
         match &self.coverage {
-            // A library with symbols of C++ and no code may be a stub for the real one.
-            Coverage::NoCode if !(self.linked && has_sign) => Language::C,
-            Coverage::NoCode => Language::Cxx,
+            Coverage::NoCode if !self.linked && !defines => Language::C,
+            // Data alone can hold pointers to virtual members, which name nothing. And a library
+            // with no code may be a stub for the real one.
             _ if has_sign => Language::Cxx,
+            Coverage::NoCode if self.linked => Language::C,
+            Coverage::NoCode => Language::NamedC,
             Coverage::Whole => Language::C,
             Coverage::Lacks { .. } if needs_runtime => Language::Cxx,
             Coverage::Lacks { place, global } => self.without_proof(place, *global),

@@ -53,6 +53,8 @@ const Crossings::Records &Crossings::reachedBy(QualType start) {
     const Type *type = pending.pop_back_val().getCanonicalType().getTypePtr();
     if (!seen.insert(type).second)
       continue;
+    if (const auto *member = dyn_cast<MemberPointerType>(type))
+      pending.push_back(typeOf(member->getMostRecentCXXRecordDecl()));
     if (!type->getPointeeType().isNull()) {
       pending.push_back(type->getPointeeType());
     } else if (const auto *array = dyn_cast<ArrayType>(type)) {
