@@ -3,10 +3,12 @@
 use super::Causes;
 use crate::Demangle;
 use crate::facts::{UseKind, Visibility};
+use crate::marker::Marker;
 use crate::options::Options;
-use crate::program::{Linkage, Program, TableId};
+use crate::program::{ClassId, Linkage, Program, TableId};
 use crate::subobjects::Subobjects;
 use crate::verdict::Reason;
+use itertools::Itertools;
 
 pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, causes: &mut Causes) {
     for (id, class) in program.classes.iter_enumerated() {
@@ -41,6 +43,7 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
             _ => {}
         }
     }
+    find_twins(program, causes);
     for &class in &program.resilient {
         causes.add(class, Reason::Resilient, None, None);
     }
@@ -63,6 +66,42 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
                 causes.add(table.class, Reason::VtableOutside, None, Some(&type_info.name));
             } else if !type_info.binds_locally {
                 causes.add(table.class, Reason::Exported, None, Some(&type_info.name));
+            }
+        }
+    }
+}
+
+/// Each file has its own name for an internal class of a header or of a module's interface. Yet an
+/// object that one file makes can reach another: a module can return a local class, and an inline
+/// function can use an anonymous namespace. So a read of one twin may meet the table of the other.
+fn find_twins(program: &Program, causes: &mut Causes) {
+    let made = program.classes.indices().filter_map(|id| {
+        let it = program.definition(id)?;
+        let has_objects = !it.facts.dynamic || !program.classes[id].reach.is_empty();
+        (it.facts.name.is_internal() && it.facts.in_header && has_objects).then_some((id, it))
+    });
+    let made = made.collect_vec();
+    // The class that code asks for, and the one whose table it reads to do so.
+    let reads = program.reads.iter().flat_map(|read| match read.marker {
+        Marker::Slot(class, _) => vec![(class, class)],
+        Marker::Cast { from, to } => vec![(from, from), (to, from)],
+        Marker::Member | Marker::TypeInfo | Marker::Top => vec![],
+    });
+    let reads = reads.chain(program.uses().map(|(class, ..)| (class, class)));
+    let is_internal = |it: &(ClassId, ClassId)| program.classes[it.0].name.is_internal();
+    for (asked, read) in reads.filter(is_internal).unique() {
+        let own = program.definition(asked);
+        if own.is_some_and(|it| !it.facts.in_header) {
+            continue;
+        }
+        // Twins can differ in the numbers that mangling gives to local and unnamed types.
+        let mangled = program.classes[asked].name.mangled();
+        let is_spelled = |it: &String| mangled.contains(&format!("{}{it}", it.len()));
+        for &(id, twin) in made.iter().filter(|it| own.is_none_or(|own| own.units != it.1.units)) {
+            if twin.facts.identifiers.iter().chain(&twin.facts.argument_identifiers).all(is_spelled)
+            {
+                causes.add(id, Reason::NotUnderstood, Some(&twin.facts.file), None);
+                causes.add(read, Reason::NotUnderstood, Some(&twin.facts.file), None);
             }
         }
     }

@@ -142,9 +142,9 @@ fn suspect(program: &Program, options: &Options, link: &Surroundings, causes: &m
             if facts.runtime && facts.dynamic {
                 continue;
             }
-            // Within one module, only its own source file can have an internal class.
-            let foreign = link.foreign.first().filter(|_| facts.visibility != Visibility::Internal);
-            if let Some((reason, file)) = foreign {
+            // Within one module, no other file can have an internal class of a source file.
+            let confined = facts.visibility == Visibility::Internal && !facts.in_header;
+            if let Some((reason, file)) = link.foreign.first().filter(|_| !confined) {
                 causes.add(id, *reason, Some(file), None);
             }
             if link.open.is_none() {

@@ -6,6 +6,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/AST/VTableBuilder.h"
+#include "clang/Basic/Module.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -93,28 +94,108 @@ bool isSourceFile(StringRef path) {
                             llvm::sys::path::extension(path));
 }
 
+StringRef fileAt(const SourceManager &sources, SourceLocation place) {
+  PresumedLoc presumed = sources.getPresumedLoc(place);
+  return presumed.isValid() ? presumed.getFilename() : "";
+}
+
+/// Adds the declarations that `type` is made of.
+void addNamed(QualType type, SmallVectorImpl<const NamedDecl *> &out) {
+  llvm::SmallSetVector<const Type *, 8> parts;
+  auto add = [&](QualType it) { parts.insert(it.getCanonicalType().getTypePtr()); };
+  add(type);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    const Type *part = parts[next];
+    out.push_back(part->getAsTagDecl());
+    if (const auto *member = dyn_cast<MemberPointerType>(part))
+      out.push_back(member->getMostRecentCXXRecordDecl());
+    if (!part->getPointeeType().isNull()) {
+      add(part->getPointeeType());
+    } else if (const auto *array = dyn_cast<ArrayType>(part)) {
+      add(array->getElementType());
+    } else if (const auto *function = dyn_cast<FunctionProtoType>(part)) {
+      add(function->getReturnType());
+      llvm::for_each(function->getParamTypes(), add);
+    }
+  }
+}
+
+void addNamed(ArrayRef<TemplateArgument> arguments, SmallVectorImpl<const NamedDecl *> &out) {
+  for (const TemplateArgument &argument : arguments) {
+    if (argument.getKind() == TemplateArgument::Pack)
+      addNamed(argument.pack_elements(), out);
+    else if (argument.getKind() == TemplateArgument::Type)
+      addNamed(argument.getAsType(), out);
+    else if (argument.getKind() == TemplateArgument::Integral)
+      addNamed(argument.getIntegralType(), out);
+    else if (argument.getKind() == TemplateArgument::Declaration)
+      out.push_back(argument.getAsDecl());
+    else if (argument.getKind() == TemplateArgument::Template)
+      out.push_back(argument.getAsTemplate().getAsTemplateDecl());
+  }
+}
+
+/// The template's declaration for an instance of one, wherever that was instantiated.
+const NamedDecl *patternOf(const NamedDecl *decl) {
+  const NamedDecl *pattern = nullptr;
+  if (const auto *record = dyn_cast<CXXRecordDecl>(decl))
+    pattern = record->getTemplateInstantiationPattern();
+  else if (const auto *function = dyn_cast<FunctionDecl>(decl))
+    pattern = function->getTemplateInstantiationPattern();
+  return pattern ? pattern : decl;
+}
+
+/// The source file to which an internal class is confined, by its own text or by a template
+/// argument. Empty if other files may have it too, from a header or a module's interface.
+StringRef confiningFile(const CXXRecordDecl *record) {
+  const SourceManager &sources = record->getASTContext().getSourceManager();
+  SmallVector<const NamedDecl *> pending{record};
+  llvm::SmallPtrSet<const NamedDecl *, 8> seen;
+  while (!pending.empty()) {
+    const NamedDecl *decl = pending.pop_back_val();
+    if (!decl || decl->isExternallyVisible() || !seen.insert(decl).second)
+      continue;
+    const NamedDecl *text = patternOf(decl);
+    const StringRef file = fileAt(sources, sources.getExpansionLoc(text->getLocation()));
+    const Module *owner = text->getOwningModule();
+    if (isSourceFile(file) && (!owner || owner->isModuleImplementation()))
+      return file;
+    pending.push_back(dyn_cast<TagDecl>(decl->getDeclContext()));
+    pending.push_back(dyn_cast<FunctionDecl>(decl->getDeclContext()));
+    if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(decl))
+      addNamed(instance->getTemplateArgs().asArray(), pending);
+    else if (const auto *function = dyn_cast<FunctionDecl>(decl))
+      if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
+        addNamed(arguments->asArray(), pending);
+  }
+  return "";
+}
+
 /// The file that holds the text of `record`, and whether other source files can include it.
-std::pair<std::string, bool> definingFile(const CXXRecordDecl *record) {
+std::pair<StringRef, bool> spellingFile(const CXXRecordDecl *record) {
   if (const CXXRecordDecl *pattern = record->getTemplateInstantiationPattern())
     record = pattern;
-  const ASTContext &context = record->getASTContext();
-  const SourceManager &sources = context.getSourceManager();
-  auto fileOf = [&](SourceLocation place) {
-    PresumedLoc presumed = sources.getPresumedLoc(place);
-    return StringRef(presumed.isValid() ? presumed.getFilename() : "");
-  };
+  const SourceManager &sources = record->getASTContext().getSourceManager();
   SourceLocation place = record->getBraceRange().getBegin();
   if (place.isInvalid())
     place = record->getLocation();
-  StringRef file = fileOf(sources.getExpansionLoc(place));
+  StringRef file = fileAt(sources, sources.getExpansionLoc(place));
   if (isSourceFile(file)) // A macro from a header can be expanded anywhere.
-    file = fileOf(sources.getSpellingLoc(place));
+    file = fileAt(sources, sources.getSpellingLoc(place));
+  return {file, !isSourceFile(file) || record->getOwningModule()};
+}
 
+/// The file that other code needs to have `record`, and whether other source files can include it.
+std::pair<std::string, bool> definingFile(const CXXRecordDecl *record) {
+  const StringRef confining = confiningFile(record);
+  const auto [file, inHeader] =
+      confining.empty() ? spellingFile(record) : std::pair(confining, false);
+  const ASTContext &context = record->getASTContext();
   SmallString<256> path(file);
-  sources.getFileManager().makeAbsolutePath(path);
+  context.getSourceManager().getFileManager().makeAbsolutePath(path);
   llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
   context.getLangOpts().remapPathPrefix(path);
-  return {asText(path), !isSourceFile(file) || record->getOwningModule()};
+  return {asText(path), inHeader};
 }
 
 StringRef visibility(const CXXRecordDecl *record) {

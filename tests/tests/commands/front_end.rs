@@ -55,3 +55,20 @@ fn the_two_steps_of_save_temps_convert() {
     sandbox.ok("relvt c++ -O2 -save-temps main.cpp measure.cpp -o shapes");
     crate::programs::assert_runs_converted(&sandbox, "shapes");
 }
+
+/// To Clang the class is internal, so each file has a name of its own for it.
+#[test]
+fn a_local_class_that_a_module_returns_stays_standard() {
+    let module = "export module m;
+        export auto make() {
+          struct Local { virtual int first() { return 1; } virtual int second() { return 2; } };
+          return new Local;
+        }";
+    let main = "import m;\nint main() { return make()->second() - 2; }";
+    let sandbox = Sandbox::with(&[("m.cppm", module), ("main.cpp", main)]);
+    sandbox.ok("relvt c++ -std=c++20 -O2 -c m.cppm -fmodule-output=m.pcm");
+    for compiler in ["relvt c++", "clang++-22"] {
+        sandbox.ok(&format!("{compiler} -std=c++20 -O2 -fmodule-file=m=m.pcm -c main.cpp"));
+        sandbox.warns("relvt c++ main.o m.o && ./a.out");
+    }
+}
