@@ -27,7 +27,8 @@ pub struct Surroundings {
     pub vetoes: Vec<(Reason, Witness)>,
 }
 
-const LOADERS: [&str; 2] = ["dlopen", "dlmopen"];
+/// Code that looks up symbols can find a module that something else has loaded, or `dlopen` itself.
+const LOADERS: [&str; 4] = ["dlopen", "dlmopen", "dlsym", "dlvsym"];
 
 impl Surroundings {
     pub(super) fn of(program: &Program, evidence: &Evidence, options: &Options) -> Self {
@@ -58,8 +59,8 @@ impl Surroundings {
             openings.push("the output is a shared library".to_owned());
         }
         openings.extend(evidence.export_option.iter().map(|it| format!("{it} exports symbols")));
-        let loader = program.symbols.iter().find(|it| LOADERS.contains(&it.name.as_str()));
-        openings.extend(loader.map(|it| format!("the program calls {}", it.name)));
+        let loader = LOADERS.iter().find(|&name| program.symbols.iter().any(|it| it.name == *name));
+        openings.extend(loader.map(|it| format!("the program calls {it}")));
         for input in evidence.inputs.iter().filter(|input| !is_trusted(input, options)) {
             let name = &input.name;
             match &input.kind {
@@ -72,9 +73,9 @@ impl Surroundings {
                 InputKind::ThinLto => it.foreign.push((Reason::ThinLto, name.clone())),
                 InputKind::Object => it.foreign.push((Reason::ForeignCode, name.clone())),
             }
-            let mut imports = input.symbols.iter().filter(|it| !it.defined);
-            let loader = imports.find(|it| LOADERS.contains(&it.name.as_str()));
-            openings.extend(loader.map(|it| format!("{name} calls {}", it.name)));
+            let imports = || input.symbols.iter().filter(|it| !it.defined);
+            let loader = LOADERS.iter().find(|&name| imports().any(|it| it.name == *name));
+            openings.extend(loader.map(|it| format!("{name} calls {it}")));
         }
         if it.opening_libraries.len() < openings.len() {
             it.opening_libraries.clear();
