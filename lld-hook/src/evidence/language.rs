@@ -70,7 +70,6 @@ impl Signs<'_> {
             // Data alone can hold pointers to virtual members, which name nothing. And a library
             // with no code may be a stub for the real one.
             _ if has_sign => Language::Cxx,
-            Coverage::NoCode if self.linked => Language::C,
             Coverage::NoCode => Language::NamedC,
             Coverage::Whole => Language::C,
             Coverage::Lacks { .. } if needs_runtime => Language::Cxx,

@@ -111,6 +111,7 @@ fn without_debug_information_only_one_object_of_one_source_goes_by_its_name() {
         ("cp measure.o out", Language::Cxx),
         ("clang-22 -c data.cpp -o out", Language::Cxx),
         ("clang-22 -c data.cpp -o out; llvm-strip-22 --strip-unneeded out", Language::NamedC),
+        ("clang-22 -fuse-ld=lld-22 -shared -nostdlib -s data.cpp -o out", Language::NamedC),
         ("echo > empty.cpp; clang-22 -c empty.cpp -o out", Language::C),
         ("cp measure.cpp as.c; clang-22 -g -c -x c++ as.c -o out", Language::Cxx),
         ("ld.lld-22 -r plain.o measure.o -o out", Language::Cxx),
