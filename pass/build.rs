@@ -16,12 +16,16 @@ const FRONTEND: [&str; 9] = [
     "spare",
     "walk",
 ];
-const BRIDGE: [&str; 3] = ["src/llvm/bitcode.cpp", "src/llvm/bridge.cpp", "src/llvm/pipeline.cpp"];
+const BRIDGE: [&str; 4] = ["bitcode", "bridge", "demangle", "pipeline"];
 const SHIM: [&str; 5] = ["audit", "resilient", "stop", "tables", "type_info"];
 const SHIM_TARGETS: [(&str, &str); 2] = [("64", "x86_64-linux-gnu"), ("32", "i686-linux-gnu")];
 
 fn main() {
-    for input in ["src/frontend", "../runtime"].into_iter().chain(BRIDGE) {
+    let bridge = BRIDGE.map(|name| format!("src/llvm/{name}.cpp"));
+    for input in ["src/frontend", "src/llvm/sink.h", "../runtime"]
+        .into_iter()
+        .chain(bridge.iter().map(String::as_str))
+    {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -35,7 +39,7 @@ fn main() {
     let sources = FRONTEND.map(|name| format!("src/frontend/{name}.cpp"));
     let objects = build.clone().files(sources).compile_intermediates();
     run(Command::new(&clang).arg("-shared").args(objects).arg("-o").arg(out.join("frontend.so")));
-    build.files(BRIDGE).compile("bridge");
+    build.files(bridge).compile("bridge");
     // Bound lazily, the plugin loads into another version of LLVM far enough to name the mismatch.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,lazy");
     // The command tells its builds apart by this.

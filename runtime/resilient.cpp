@@ -69,8 +69,19 @@ struct Provider {
 struct Method {
   Provider provider;
   Position position;
-  Relative<OffsetEntry> entry;
   Relative<const void> trap;
+};
+
+struct Call {
+  Method method;
+  Relative<OffsetEntry> entry;
+};
+
+/// The client's type_info of a library's class. It has the name of the library's, and so is the same
+/// type, and has that one as its only base.
+struct SameType {
+  Target original, kind;
+  Relative<const void *> storage;
 };
 
 struct Function {
@@ -90,9 +101,10 @@ struct Part {
 
 struct Bindings {
   Relative<char> region;
-  int32_t regionBytes, methodCount, partCount;
+  int32_t regionBytes, callCount, typeCount, partCount;
   int32_t copiesLibraryTables;
-  Relative<const Method> methods;
+  Relative<const Call> calls;
+Relative<const SameType> types;
   Relative<const Part> parts;
 };
 
@@ -159,15 +171,19 @@ int32_t slotOf(const LibraryPart &part, const Position &position) {
   return -1;
 }
 
-void bind(const Method &method) {
-  const LibraryPart &part = partOf(method.provider);
-  const int32_t slot = slotOf(part, method.position);
-  OffsetEntry &entry = *method.entry.get();
+void bind(const Call &call) {
+  const int32_t slot = slotOf(partOf(call.method.provider), call.method.position);
+  OffsetEntry &entry = *call.entry.get();
   if (slot < 0)
-    entry = {0, uintptr_t(&entry.function), method.trap.get()};
+    entry = {0, uintptr_t(&entry.function), call.method.trap.get()};
   else
-    entry = {~uintptr_t(0), slot * sizeof(void *),
-             slot < part.slots ? part.functions.get()[slot].get() : nullptr};
+    entry = {~uintptr_t(0), slot * sizeof(void *), nullptr};
+}
+
+void fill(const SameType &type) {
+  const auto *original = static_cast<const void *const *>(type.original.get());
+  const void **words = type.storage.get();
+  words[0] = type.kind.get(), words[1] = original[1], words[2] = original;
 }
 
 void build(const Part &part) {
@@ -204,12 +220,21 @@ void build(const Part &part) {
 
 } // namespace
 
+/// The library's function for a direct call, wherever among the class's bases it is by now.
+extern "C" const void *relvt_find_method(const Method &method) {
+  const LibraryPart &part = partOf(method.provider);
+  const int32_t slot = slotOf(part, method.position);
+  return slot < 0 ? method.trap.get() : part.functions.get()[slot].get();
+}
+
 /// The resolver of an indirect function that nothing calls. The loader runs it as it relocates this
 /// module, which is after the libraries that it needs, and before the constructors of any.
 extern "C" void (*relvt_bind())() {
   const Bindings &all = relvt_bindings;
-  for (int32_t index = 0; index < all.methodCount; ++index)
-    bind(all.methods.get()[index]);
+  for (int32_t index = 0; index < all.callCount; ++index)
+    bind(all.calls.get()[index]);
+  for (int32_t index = 0; index < all.typeCount; ++index)
+    fill(all.types.get()[index]);
   for (int32_t index = 0; index < all.partCount; ++index)
     build(all.parts.get()[index]);
   return finish;

@@ -15,6 +15,7 @@ pub struct Evidence {
     pub packed_relocations: bool,
     /// `--emit-relocs`, with which BOLT moves functions, though not the distances to them.
     pub emits_relocations: bool,
+    pub backends: Backends,
     /// The option that exports symbols from an executable.
     pub export_option: Option<String>,
     /// Whether a linker script has `SECTIONS`, or `--orphan-handling` is not `place`. A section
@@ -24,6 +25,18 @@ pub struct Evidence {
     pub unlisted: Option<String>,
     /// Without the toolchain's own runtime, and without archive members that were not pulled in.
     pub inputs: Vec<Input>,
+}
+
+/// How ThinLTO will compile each object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Backends {
+    /// In lld, which inlines every marker and runs the plugin's step.
+    #[default]
+    Optimising,
+    /// In lld at level 0, which does neither unless `ld.relvt` raises the level.
+    Unoptimised,
+    /// In other processes, or with the user's own list of passes. The plugin cannot take part.
+    Elsewhere,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

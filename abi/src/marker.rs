@@ -1,15 +1,14 @@
-//! A marker is a function that stands for one kind of vtable read until the link. Its body is the
-//! standard read, so an object that is linked without the plugin still works.
+//! A marker is a function that stands in the code for something that only the link can decide.
 //!
-//! The name alone says what a marker reads. Object files hold these names, so they are part of
-//! [`crate::wire`]'s formats.
+//! An object that is linked without the plugin still works, because each marker has a standard
+//! answer. The name alone says what a marker asks. Object files hold these names, so they are part
+//! of [`crate::wire`]'s formats.
 
+use crate::dispatch::Site;
 use crate::facts::{ClassName, Slot};
+use crate::symbols::PREFIX;
 
-pub const PREFIX: &str = "relvt.";
-pub const STAMP_PREFIX: &str = "relvt.unit.";
-pub const CAST_PREFIX: &str = "relvt.cast.";
-
+/// A read of a vtable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Marker<Class = ClassName> {
     /// `(vptr)`: the function in a slot.
@@ -31,21 +30,7 @@ impl Marker {
             Self::Member => format!("{PREFIX}member"),
             Self::TypeInfo => format!("{PREFIX}rtti"),
             Self::Top => format!("{PREFIX}top"),
-            Self::Cast { from, to } => format!("{CAST_PREFIX}{}.{}", escape(from), escape(to)),
-        }
-    }
-
-    /// Whether `symbol` starts as a marker of a class does, even if the rest of it is unreadable.
-    pub fn resembles(symbol: &str) -> bool {
-        symbol
-            .strip_prefix(PREFIX)
-            .is_some_and(|it| it.starts_with("slot.") || it.starts_with("cast."))
-    }
-
-    pub fn class_name(&self) -> Option<&ClassName> {
-        match self {
-            Self::Slot(class, _) | Self::Cast { from: class, .. } => Some(class),
-            Self::Member | Self::TypeInfo | Self::Top => None,
+            Self::Cast { from, to } => format!("{PREFIX}cast.{}.{}", escape(from), escape(to)),
         }
     }
 
@@ -60,6 +45,13 @@ impl Marker {
             _ => return None,
         })
     }
+
+    /// Whether `symbol` starts as a marker of a class does, even if the rest of it is unreadable.
+    pub fn resembles(symbol: &str) -> bool {
+        symbol
+            .strip_prefix(PREFIX)
+            .is_some_and(|it| it.starts_with("slot.") || it.starts_with("cast."))
+    }
 }
 
 impl<Class> Marker<Class> {
@@ -72,44 +64,114 @@ impl<Class> Marker<Class> {
             Self::Cast { from, to } => Marker::Cast { from: convert(from), to: convert(to) },
         }
     }
-}
 
-impl<Class: Copy> Marker<Class> {
     /// The static type of the object, where the marker knows it.
-    pub fn class(&self) -> Option<Class> {
-        match *self {
-            Self::Slot(class, _) | Self::Cast { from: class, .. } => Some(class),
+    pub fn class(&self) -> Option<Class>
+    where
+        Class: Clone,
+    {
+        match self {
+            Self::Slot(class, _) | Self::Cast { from: class, .. } => Some(class.clone()),
             Self::Member | Self::TypeInfo | Self::Top => None,
+        }
+    }
+
+    /// How many words from the address point the standard layout has the answer, if that is fixed.
+    pub fn standard_word(&self) -> Option<i64> {
+        match self {
+            Self::Slot(_, slot) => Some(slot.0.into()),
+            Self::TypeInfo => Some(-1),
+            Self::Top => Some(-2),
+            Self::Member | Self::Cast { .. } => None,
         }
     }
 }
 
-/// Under ThinLTO, stands for `count` entries of a VTT from `first` on. It takes a buffer and the
-/// entries' standard address, and returns where they are.
+/// How many guards stand before a hot call.
+pub const GUARD_ROUNDS: usize = 3;
+
+/// Any marker. Those besides [`Self::Read`] come into the code after the optimiser has had it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct VttPiece {
-    pub vtt: String,
-    pub first: usize,
-    pub count: usize,
+pub enum Query {
+    Read(Marker),
+    /// `(vptr)`: as the slot's own marker, at a call that could go through a stub.
+    Call {
+        read: Marker,
+        site: Site,
+    },
+    /// `(vptr)`: whether the slot is known to hold one function, and that function.
+    Guard {
+        read: Marker,
+        round: usize,
+    },
+    /// `(standard address)`: where a byte of a standard vtable is now. It is an address point, or
+    /// the offset of a virtual base.
+    Address {
+        table: String,
+        offset: i64,
+    },
+    /// `(buffer, standard address)`: where up to `count` entries of a VTT are, from `first` on.
+    Vtt {
+        vtt: String,
+        first: usize,
+        count: usize,
+    },
 }
 
-impl VttPiece {
+impl Query {
     pub fn symbol(&self) -> String {
-        format!("{PREFIX}vtt.{}.{}.{}", self.first, self.count, self.vtt)
+        match self {
+            Self::Read(read) => read.symbol(),
+            Self::Call { read, site } => {
+                let heat = if site.is_hot { "hot" } else { "cold" };
+                format!("{PREFIX}{heat}.{}.{}", u8::from(site.after_result), read.symbol())
+            }
+            Self::Guard { read, round } => format!("{PREFIX}guard.{round}.{}", read.symbol()),
+            Self::Address { table, offset } => format!("{PREFIX}address.{offset}.{table}"),
+            Self::Vtt { vtt, first, count } => format!("{PREFIX}vtt.{first}.{count}.{vtt}"),
+        }
     }
 
     pub fn parse(symbol: &str) -> Option<Self> {
-        let mut words = symbol.strip_prefix(PREFIX)?.strip_prefix("vtt.")?.splitn(3, '.');
-        let (first, count) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-        Some(Self { vtt: words.next()?.to_owned(), first, count })
+        if let Some(read) = Marker::parse(symbol) {
+            return Some(Self::Read(read));
+        }
+        let (kind, rest) = symbol.strip_prefix(PREFIX)?.split_once('.')?;
+        let (number, rest) = rest.split_once('.')?;
+        Some(match kind {
+            "hot" | "cold" => Self::Call {
+                read: Marker::parse(rest)?,
+                site: Site { after_result: number == "1", is_hot: kind == "hot" },
+            },
+            "guard" => Self::Guard { read: Marker::parse(rest)?, round: number.parse().ok()? },
+            "address" => Self::Address { table: rest.to_owned(), offset: number.parse().ok()? },
+            "vtt" => {
+                let (count, vtt) = rest.split_once('.')?;
+                Self::Vtt {
+                    vtt: vtt.to_owned(),
+                    first: number.parse().ok()?,
+                    count: count.parse().ok()?,
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    /// The class or the symbol that it is about, and whether that is internal to one object.
+    pub fn subject(&self) -> (String, bool) {
+        match self {
+            Self::Read(read) | Self::Call { read, .. } | Self::Guard { read, .. } => {
+                let mut is_internal = false;
+                read.map(|it| is_internal |= it.is_internal());
+                (read.class().unwrap_or_default().to_string(), is_internal)
+            }
+            Self::Address { table: symbol, .. } | Self::Vtt { vtt: symbol, .. } => {
+                let class = symbol.get("_ZTV".len()..).unwrap_or_default();
+                (class.to_owned(), symbol.contains(".llvm."))
+            }
+        }
     }
 }
-
-/// Defined by each object that was marked for ThinLTO.
-pub const THIN_OBJECT: &str = "relvt.thin";
-
-/// Defined by the object that holds the tables of a ThinLTO link.
-pub const THIN_TABLES: &str = "relvt.plan";
 
 /// In an ELF symbol, `@` would start a version.
 fn escape(class: &ClassName) -> String {
@@ -118,18 +180,4 @@ fn escape(class: &ClassName) -> String {
 
 fn unescape(word: &str) -> ClassName {
     ClassName::from_stored(&word.replace('-', "@"))
-}
-
-/// The symbol that shows, in a bitcode file's symbol table, that all of its code was marked. It
-/// names the source file, because a file merged from several has a new source name and so loses it.
-pub fn stamp(source: &str) -> String {
-    format!("{STAMP_PREFIX}{:016x}", digest([source.as_bytes()]))
-}
-
-/// FNV-1a, which unlike the standard library's hash is the same in every release.
-pub fn digest<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> u64 {
-    let bytes = pieces.into_iter().flat_map(|piece| piece.iter().chain(&[0]));
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-    })
 }

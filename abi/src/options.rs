@@ -25,6 +25,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// A stub reads the vptr by itself, and would find the audit's decoy.
+    pub fn call_form(&self) -> CallForm {
+        if self.audit { CallForm::Inline } else { self.calls }
+    }
+
     /// Whether a table can matter though nothing in the link refers to it.
     pub fn needs_unused_tables(&self) -> bool {
         !self.resilient.is_empty() || !self.mapped.is_empty()

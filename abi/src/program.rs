@@ -23,9 +23,8 @@ define_index_type! { pub struct PartId = u32; IMPL_RAW_CONVERSIONS = true; }
 #[derive(Debug, Default)]
 pub struct Program {
     pub pointer_size: u32,
-    /// Whether a table's address points must stay their standard distances apart. Under ThinLTO,
-    /// code that is never rewritten has each as the table's symbol plus a constant.
-    pub fixed_points: bool,
+    /// What `mprotect` may need its memory aligned to on the target.
+    pub largest_page: u32,
     pub units: IndexVec<UnitId, Unit>,
     pub classes: IndexVec<ClassId, KnownClass>,
     class_ids: FxHashMap<ClassName, ClassId>,
@@ -35,11 +34,9 @@ pub struct Program {
     /// The contents of each class's type_info that a record could stand for.
     pub type_infos: BTreeMap<SymbolId, TypeInfo>,
     pub reads: Vec<Read>,
+    pub references: Vec<Reference>,
+    pub vtts: Vec<Vtt>,
     pub doubts: Vec<Doubt>,
-    /// The classes that this library, or one that it uses, describes by name.
-    pub resilient: Vec<ClassId>,
-    /// The classes whose vptr is a number.
-    pub mapped: FxHashSet<ClassId>,
 }
 
 #[derive(Debug, Default)]
@@ -71,6 +68,12 @@ pub struct Symbol {
     pub refers_to: Vec<SymbolId>,
     /// For a function in a slot, in the form of [`crate::facts::Call::signature`].
     pub signature: Option<String>,
+    /// For a function in a slot: whether it is small enough to be inlined.
+    pub is_small: bool,
+    /// Under ThinLTO, the name by which the plan can put a definition in its place.
+    pub replaced_as: Option<String>,
+    /// Whether lld would leave it out of the dynamic symbols, had it not been made replaceable.
+    pub omittable: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -162,7 +165,7 @@ pub struct Table {
     pub parts: Vec<PartId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Part {
     pub table: TableId,
     /// The classes that share this vptr.
@@ -172,8 +175,6 @@ pub struct Part {
     pub top: i64,
     pub type_info: Option<SymbolId>,
     pub slots: Vec<Option<SymbolId>>,
-    /// Whether any code or data holds its address point.
-    pub referenced: bool,
 }
 
 impl Part {
@@ -196,6 +197,37 @@ pub struct Read {
     pub sites: u64,
 }
 
+/// A use of an address within a standard vtable, which may be defined in another object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reference {
+    pub table: SymbolId,
+    /// In bytes. `None` stands for every address point: format 1 does not say which.
+    pub offset: Option<i64>,
+    pub kind: ReferenceKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ReferenceKind {
+    /// A load from it, which must be of a virtual base's offset.
+    Load,
+    /// Any other use that the link can change: it must be an address point.
+    Point,
+    /// An address point in a constant of a ThinLTO object, where no marker can stand.
+    Held,
+}
+
+/// A list of the address points that the bases of a class hold while they are built.
+#[derive(Clone, Debug)]
+pub struct Vtt {
+    pub symbol: SymbolId,
+    /// What its markers call it.
+    pub name: String,
+    /// Each a table and a byte offset. Empty if it is defined in no marked object.
+    pub entries: Vec<(SymbolId, i64)>,
+    /// Whether a ThinLTO object uses it other than through markers.
+    pub has_other_uses: bool,
+}
+
 /// Something in the IR that rules a class out.
 #[derive(Debug)]
 pub struct Doubt {
@@ -207,7 +239,7 @@ pub struct Doubt {
 
 impl Program {
     pub fn new(pointer_size: u32) -> Self {
-        Self { pointer_size, ..Self::default() }
+        Self { pointer_size, largest_page: 1 << 12, ..Self::default() }
     }
 
     pub fn find_class(&self, name: &ClassName) -> Option<ClassId> {
@@ -259,12 +291,19 @@ impl Program {
             self.type_infos.iter().flat_map(|(&id, it)| it.bases.iter().chain([id, it.name])),
             self.reads.iter().map(|it| it.symbol),
             self.doubts.iter().map(|it| it.symbol),
+            self.references.iter().map(|it| it.table),
+            self.vtts.iter().flat_map(|it| it
+                .entries
+                .iter()
+                .map(|(table, _)| *table)
+                .chain([it.symbol])),
         );
         let mut classes = Vec::from_iter(self.tables.iter().map(|it| it.class));
         classes.extend(self.doubts.iter().filter_map(|it| it.class));
         self.reads.iter().for_each(|it| _ = it.marker.map(|&class| classes.push(class)));
         let units = self.classes.iter().flat_map(|it| &it.definitions).flat_map(|it| &it.units);
         matches!(self.pointer_size, 4 | 8)
+            && self.largest_page.is_power_of_two()
             && symbols.max() < Some(self.symbols.next_idx())
             && classes.into_iter().max() < Some(self.classes.next_idx())
             && units.max() < Some(&self.units.next_idx())
@@ -286,6 +325,42 @@ impl Program {
         definitions.iter().find(complete).or(definitions.first())
     }
 
+    pub fn facts(&self, class: ClassId) -> Option<&Class> {
+        self.definition(class).map(|it| &it.facts)
+    }
+
+    /// As a C++ programmer would write it. A template's arguments can be too long for that.
+    pub fn class_name(&self, class: ClassId, demangle: crate::Demangle) -> String {
+        let name = &self.classes[class].name;
+        let text = name.display(demangle);
+        match self.facts(class).filter(|it| text == name.mangled() && !it.identifiers.is_empty()) {
+            Some(facts) if text.contains('I') => {
+                let scopes: Vec<&str> =
+                    facts.identifiers.iter().rev().map(String::as_str).collect();
+                format!("{}<...{:08x}>", scopes.join("::"), crate::digest([text.as_bytes()]) >> 32)
+            }
+            _ => text,
+        }
+    }
+
+    /// The class, and all its direct and indirect bases.
+    pub fn with_bases(&self, class: ClassId) -> FxHashSet<ClassId> {
+        let (mut found, mut pending) = (FxHashSet::from_iter([class]), vec![class]);
+        while let Some(next) = pending.pop() {
+            pending.extend(self.bases(next).filter(|&it| found.insert(it)));
+        }
+        found
+    }
+
+    pub fn tables_by_symbol(&self) -> FxHashMap<SymbolId, TableId> {
+        self.tables.iter_enumerated().map(|(id, it)| (it.symbol, id)).collect()
+    }
+
+    /// The references that the link can change only with the plugin in ThinLTO's backends.
+    pub fn held_references(&self) -> impl Iterator<Item = &Reference> {
+        self.references.iter().filter(|it| it.kind == ReferenceKind::Held)
+    }
+
     /// The direct bases that any source file gives `class`.
     pub fn bases(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
         self.classes[class].definitions.iter().flat_map(|it| it.bases.iter().copied())
@@ -299,20 +374,29 @@ impl Program {
         self.units.iter().any(|it| it.debug_types)
     }
 
-    /// No code holds the address point of a mapped class.
-    pub fn has_fixed_points(&self, table: TableId) -> bool {
-        self.fixed_points && !self.mapped.contains(&self.tables[table].class)
-    }
-
     /// The byte offset of each of a table's address points in the standard layout.
-    pub fn standard_points(&self, table: TableId) -> Vec<usize> {
+    pub fn standard_points(&self, table: TableId) -> Vec<i64> {
         let mut end = 0;
         let words = self.tables[table].parts.iter().map(|&id| {
             let point = end + self.parts[id].offsets.len() + 2;
             end = point + self.parts[id].slots.len();
-            point
+            i64::try_from(point).expect("it is in memory")
         });
-        words.map(|it| it * self.pointer_size as usize).collect()
+        words.map(|it| it * i64::from(self.pointer_size)).collect()
+    }
+
+    pub fn standard_point(&self, part: PartId) -> i64 {
+        let table = self.parts[part].table;
+        let index = self.tables[table].parts.iter().position(|&it| it == part);
+        self.standard_points(table)[index.expect("a part is in its table")]
+    }
+
+    /// The part that has its address point, or else an offset of a virtual base, at `offset`.
+    pub fn part_at(&self, table: TableId, offset: i64) -> Option<PartId> {
+        let mut parts = self.tables[table].parts.iter().zip(self.standard_points(table));
+        let (&part, point) = parts.find(|(_, point)| offset <= *point)?;
+        let is_offset = self.parts[part].offset_at(offset - point, self.pointer_size).is_some();
+        (offset == point || is_offset).then_some(part)
     }
 
     /// Every recorded use, with its class and source file.

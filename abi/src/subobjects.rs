@@ -54,23 +54,55 @@ impl Subobjects {
         Some(Self(all))
     }
 
-    pub fn find(&self, class: ClassId, offset: i64) -> Option<usize> {
-        self.0.iter().position(|it| it.class == class && it.offset == offset)
+    /// The index of each subobject at `offset`, by its class.
+    pub fn at(&self, offset: i64) -> FxHashMap<ClassId, usize> {
+        self.0
+            .iter()
+            .zip(0..)
+            .filter(|(it, _)| it.offset == offset)
+            .map(|(it, at)| (it.class, at))
+            .collect()
     }
 
-    /// The result of `dynamic_cast<to *>` on the subobject `source`, by \[expr.dynamic.cast\].
-    pub fn cast(&self, source: usize, to: ClassId) -> Option<&Subobject> {
-        let only = |among: &mut dyn Iterator<Item = usize>| {
-            let mut found = among.filter(|&it| self.0[it].class == to);
-            found.next().filter(|_| found.next().is_none())
+    /// For each class to which `dynamic_cast` leads from the subobject `source`, by
+    /// \[expr.dynamic.cast\]: the index of the result.
+    pub fn casts_from(&self, source: usize) -> FxHashMap<ClassId, usize> {
+        // `None` for a class that has several subobjects among these.
+        let by_class = |among: &mut dyn Iterator<Item = usize>| {
+            let mut found: FxHashMap<ClassId, Option<usize>> = FxHashMap::default();
+            among.for_each(|at| {
+                _ = found.entry(self.0[at].class).and_modify(|it| *it = None).or_insert(Some(at))
+            });
+            found.into_iter().filter_map(|(class, at)| Some((class, at?)))
         };
         let public = self.derived_from(source, true);
-        let down = only(&mut self.derived_from(source, false).into_iter());
-        let across = || {
-            only(&mut (0..self.0.len()))
-                .filter(|&it| public.contains(&0) && self.derived_from(it, true).contains(&0))
-        };
-        down.filter(|it| public.contains(it)).or_else(across).map(|it| &self.0[it])
+        let mut results = FxHashMap::default();
+        if public.contains(&0) {
+            let visible = self.public_in_whole();
+            results.extend(by_class(&mut (0..self.0.len())).filter(|(_, at)| visible[*at]));
+        }
+        let down = by_class(&mut self.derived_from(source, false).into_iter());
+        results.extend(down.filter(|(_, at)| public.contains(at)));
+        results
+    }
+
+    /// Whether each subobject is a public base of the whole object.
+    fn public_in_whole(&self) -> Vec<bool> {
+        let mut bases = vec![Vec::new(); self.0.len()];
+        for (base, subobject) in self.0.iter().enumerate() {
+            subobject
+                .derived
+                .iter()
+                .filter(|(_, public)| *public)
+                .for_each(|&(it, _)| bases[it].push(base));
+        }
+        let (mut visible, mut pending) = (vec![false; self.0.len()], vec![0]);
+        while let Some(next) = pending.pop() {
+            if !std::mem::replace(&mut visible[next], true) {
+                pending.append(&mut bases[next]);
+            }
+        }
+        visible
     }
 
     /// `start` and the subobjects that have it as a base.

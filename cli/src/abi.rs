@@ -46,13 +46,14 @@ pub fn show(library: &Path) -> Result<String> {
 /// Also says whether every change is safe.
 pub fn compare(old: &Path, new: &Path) -> Result<(String, bool)> {
     let manifests = (read(old)?, read(new)?);
-    let kept: HashSet<String> = Linked::open(new)?.exports()?.into_iter().map(|it| it.0).collect();
+    let kept: HashSet<String> =
+        Linked::open(new)?.exports()?.into_iter().map(|it| it.name).collect();
     let lost = Linked::open(old)?
         .exports()?
         .into_iter()
-        .filter(|(name, weak)| !weak && !kept.contains(name));
+        .filter(|it| !it.is_weak && !kept.contains(&it.name));
     let changes =
-        diff::diff(&manifests.0, &manifests.1, &lost.map(|it| it.0).sorted().collect_vec());
+        diff::diff(&manifests.0, &manifests.1, &lost.map(|it| it.name).sorted().collect_vec());
     let lines = changes.iter().map(|it| {
         let verdict = if it.safe { "safe  " } else { "UNSAFE" };
         printable(&format!("{verdict}  {}: {}", it.class, it.text))

@@ -4,7 +4,7 @@ use crate::install::{CXX, Installation, tools};
 use anyhow::{Context, Result, ensure};
 use relvt_abi::LLVM_VERSION;
 use relvt_lld_hook::elf::Linked;
-use relvt_lld_hook::verify::{Verified, verify};
+use relvt_lld_hook::verify::verify;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -63,7 +63,7 @@ fn try_program(driver: &Path) -> Result<String> {
     );
     let verified = verify(&Linked::open(&program)?)?;
     ensure!(
-        verified != Verified::NoTables,
+        verified.tables.is_some(),
         "nothing converted\n{}",
         String::from_utf8_lossy(&built.stderr)
     );

@@ -17,9 +17,10 @@ use crate::memory::{self, MemoryFile};
 use crate::survey::Survey;
 use crate::{schema, stored};
 use anyhow::{Context, Result};
+use relvt_abi::emit::Rewrite;
 use relvt_abi::options::Options;
-use relvt_abi::rewrites::Rewrites;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -96,7 +97,12 @@ pub struct Changes {
     /// there is no such code.
     #[serde(with = "stored::bytes")]
     pub reads: Vec<u8>,
-    pub rewrites: Rewrites,
+    /// For that code, and for ThinLTO's backends.
+    pub rewrites: Vec<Rewrite>,
+    pub backend_rewrites: Vec<Rewrite>,
+    /// The new names of that code's internal symbols, and those of them that the plan refers to.
+    pub promoted: BTreeSet<String>,
+    pub needed: Vec<String>,
 }
 
 /// A request that is among lld's inputs, for as long as this lives.

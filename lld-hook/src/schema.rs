@@ -46,7 +46,9 @@ impl Snapshot {
     }
 
     pub fn parse(&self) -> Result<Schema> {
-        Schema::parse(&self.text).with_context(|| named(&self.path))
+        let mut schema = Schema::parse(&self.text).with_context(|| named(&self.path))?;
+        schema.name = named(&self.path);
+        Ok(schema)
     }
 
     /// Adds what the file lacks by now, and returns all that it then has.

@@ -1,22 +1,60 @@
-//! The plugin that Clang and lld load.
+//! The plugin that Clang and lld load. Each folder is one step, and uses only those above it here.
 //!
-//! In Clang, [`mark`] records each source file's facts and turns its vtable reads into calls of
-//! markers. In lld, [`link`] has [`collect`] read the merged module into plain data, lets
-//! `relvt_abi` decide, and has [`lower`] apply the plan.
-//!
-//! Under ThinLTO no module holds the whole program. So [`export`] collects each file as its
-//! compilation ends, and [`thin`] decides from those fragments before the real link starts.
+//! | Folder | Runs in | Job |
+//! | --- | --- | --- |
+//! | `llvm` | | The wrapper of LLVM's C API |
+//! | `frontend` | Clang | Records what the IR does not say about classes |
+//! | `mark` | Clang | Turns each read of a vtable into a call of a marker |
+//! | `describe` | either | Reads a module into plain data, from which `relvt_abi` decides |
+//! | `prepare` | either | Adds the markers that depend on optimised code |
+//! | `export` | Clang | Readies an object for ThinLTO, with its own description in it |
+//! | `emit` | lld | Writes the plan's data, functions and markers into modules of their own |
+//! | `apply` | lld | Makes the few changes that need the program's own code |
+//! | `link` | lld | Runs those steps for full LTO and for ThinLTO |
 
-mod collect;
-mod decide;
+mod apply;
+mod describe;
 mod diagnostics;
+mod emit;
 mod export;
 mod link;
 mod llvm;
-mod lower;
-mod mapped;
 mod mark;
-mod resilient;
-mod rewrite;
+mod prepare;
 mod standard;
-mod thin;
+
+use diagnostics::guard;
+use llvm::{Function, Ir, Module, Plugin, PluginInfo, Step};
+
+struct Relvt;
+
+impl Plugin for Relvt {
+    fn run(step: Step, module: &mut Module) -> bool {
+        guard(|| match step {
+            Step::StartObject => module.edit(mark::run),
+            Step::FinishObject => export::run(module),
+            Step::FinishNative => Ok(module.edit(mark::unmark)),
+            Step::BeforeLink => link::before(module).map(|()| true),
+            Step::StartLink => link::start(module).map(|()| true),
+            Step::FinishLink => link::finish(module).map(|()| true),
+            Step::StartThinBackend => link::start_thin_backend(module).map(|()| true),
+        })
+    }
+
+    fn peephole<'m>(ir: Ir<'m>, function: Function<'m>) -> bool {
+        guard(|| Ok(mark::fold(ir, function)))
+    }
+
+    fn loaded_twice() {
+        static TOLD: std::sync::Once = std::sync::Once::new();
+        let message =
+            "the plugin is loaded twice, and runs once\n>>> pass relvt's flags only one way";
+        TOLD.call_once(|| diagnostics::warn(message));
+    }
+}
+
+#[allow(unsafe_code, reason = "LLVM looks for this name, and no other symbol has it")]
+#[unsafe(export_name = "llvmGetPassPluginInfo")]
+extern "C" fn plugin_info() -> PluginInfo {
+    PluginInfo::new::<Relvt>()
+}

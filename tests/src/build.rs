@@ -48,8 +48,16 @@ impl Side {
     }
 }
 
-/// Returns the text of the case's snapshot, or `None` under a variation.
-pub fn check(sandbox: &Sandbox, case: &Case, variation: &Variation) -> Option<String> {
+/// What relvt said of a case.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Said {
+    pub messages: String,
+    /// Empty if the link failed.
+    pub verdicts: String,
+}
+
+/// Leaves relvt's program in `relvt/linked`.
+pub fn check(sandbox: &Sandbox, case: &Case, variation: &Variation) -> Said {
     let builder = Builder { sandbox, case, variation };
     sandbox.write("prelude.h", PRELUDE);
     sandbox.ok("mkdir stock relvt");
@@ -67,12 +75,11 @@ pub fn check(sandbox: &Sandbox, case: &Case, variation: &Variation) -> Option<St
     }
     assert!(!stock.stdout.is_empty(), "the program prints nothing to compare");
 
-    let compared = *variation == Variation::default();
     let link = builder.link(Side::Relvt, &inputs);
     if case.expect == Expect::LinkError {
         let messages = sandbox.fails(&link);
         assert!(!sandbox.path("relvt/linked").exists(), "a failed link left its output");
-        return compared.then_some(messages);
+        return Said { messages, verdicts: String::new() };
     }
     let mut messages = sandbox.warns(&link);
     let converted = builder.execute(Side::Relvt);
@@ -82,11 +89,7 @@ pub fn check(sandbox: &Sandbox, case: &Case, variation: &Variation) -> Option<St
     } else {
         assert_eq!(stock, converted, "the stock program (left) and relvt's differ");
     }
-    compared.then(|| {
-        let shown = case.shows.iter().map(|request| show::show(sandbox, "relvt/linked", request));
-        let sections = [messages, show::verdicts(sandbox, "report.json")].into_iter().chain(shown);
-        sections.filter(|it| !it.is_empty()).join("\n")
-    })
+    Said { messages, verdicts: show::verdicts(sandbox, "report.json") }
 }
 
 struct Builder<'a> {

@@ -7,6 +7,7 @@
 //! // link: -Wl,--relvt-keep=Shape    for the link; the stock build drops the --relvt-* options
 //! // show: tables Shape              what to snapshot besides messages and verdicts: see `show`
 //! // expect: abort                   see `Expect`
+//! // thin: REASON                    why its verdicts differ under ThinLTO, as those of few cases may
 //! int main() { ... }                 this is main.cpp
 //!
 //! //--- native other.cpp -g          a `Placement`, a file name, and flags for that file
@@ -22,6 +23,7 @@ pub struct Case {
     pub link: Vec<String>,
     pub shows: Vec<String>,
     pub expect: Expect,
+    pub differs_under_thin: bool,
     pub files: Vec<File>,
 }
 
@@ -80,6 +82,7 @@ impl Case {
                 ("flags", _) => case.flags.extend(words),
                 ("link", _) => case.link.extend(words),
                 ("show", _) => case.shows.push(value.to_owned()),
+                ("thin", _) => case.differs_under_thin = true,
                 ("expect", "abort") => case.expect = Expect::Abort,
                 ("expect", "audit") => case.expect = Expect::Audit,
                 ("expect", "link-error") => case.expect = Expect::LinkError,

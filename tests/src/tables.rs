@@ -9,7 +9,7 @@
 
 use itertools::Itertools;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, Segment};
-use relvt_abi::{TABLES_SECTION, slot_map};
+use relvt_abi::{slot_map, symbols::TABLES_SECTION};
 use std::collections::HashMap;
 use std::ffi::CStr;
 
@@ -28,7 +28,7 @@ pub fn describe(file: &object::File, classes: &[&str]) -> String {
     let tables = tables.map(|it| (it.address(), it.name().unwrap(), it.size()));
     let spelled = |name: &str, class: &&str| name.contains(&format!("{}{class}", class.len()));
     let wanted = |name| classes.is_empty() || classes.iter().any(|class| spelled(name, class));
-    let tables = tables.filter(|&(_, name, _)| wanted(name)).sorted().collect_vec();
+    let tables = tables.filter(|&(_, name, size)| size > 0 && wanted(name)).sorted().collect_vec();
     assert!(!tables.is_empty(), "no converted table belongs to any of {classes:?}");
 
     let mut text = String::new();

@@ -1,11 +1,15 @@
 //! Makes a test of each `cases/TOPIC/NAME.cpp`. Its snapshot is `NAME.snap`, beside it.
+//!
+//! Each case is built with full LTO and with ThinLTO, and relvt must say the same of both.
+
+use itertools::Itertools;
 
 use libtest_mimic::{Arguments, Trial};
 use relvt_abi::verdict::Reason;
-use relvt_tests::Sandbox;
-use relvt_tests::build::{Variation, check};
+use relvt_tests::build::{Said, Variation, check};
 use relvt_tests::case::Case;
 use relvt_tests::targets::{TARGETS, Target};
+use relvt_tests::{Sandbox, show};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,12 +29,9 @@ const ON_EVERY_TARGET: [&str; 9] = [
 fn main() {
     let mut trials: Vec<Trial> = files("cpp").into_iter().map(trial).collect();
     for target in &TARGETS {
-        let possible = |case: &&str| match case.split_once('/') {
-            // Stock Clang's own program cannot catch an exception under the large code model.
-            Some((_, "stub_and_unwinding")) => target.flags != "-mcmodel=large",
-            Some(("audit", _)) => !target.flags.contains("-flto=thin"),
-            _ => true,
-        };
+        // Stock Clang's own program cannot catch an exception under the large code model.
+        let possible =
+            |case: &&str| !(case.ends_with("unwinding") && target.flags.contains("-mcmodel=large"));
         trials.extend(ON_EVERY_TARGET.into_iter().filter(possible).map(|it| trial_on(target, it)));
     }
     trials.push(test("every_reason_has_a_case", every_reason_has_a_case));
@@ -59,8 +60,25 @@ fn trial(path: PathBuf) -> Trial {
     let name = path.file_stem().unwrap().display().to_string();
     test(&format!("{}::{name}", directory.file_name().unwrap().display()), move || {
         let case = Case::parse(&fs::read_to_string(&path).unwrap());
-        let sandbox = Sandbox::with(&[]);
-        let Some(shown) = check(&sandbox, &case, &Variation::from_environment()) else { return };
+        let (sandbox, variation) = (Sandbox::with(&[]), Variation::from_environment());
+        let said = check(&sandbox, &case, &variation);
+        if variation != Variation::default() {
+            return;
+        }
+        let thin_sandbox = Sandbox::with(&[]);
+        let thin =
+            check(&thin_sandbox, &case, &Variation { flags: "-flto=thin".to_owned(), ..variation });
+        assert_eq!(
+            said != thin,
+            case.differs_under_thin,
+            "\nfull LTO: {said:?}\nThinLTO:  {thin:?}"
+        );
+
+        let shown = case.shows.iter().map(|request| show::show(&sandbox, "relvt/linked", request));
+        let Said { messages, verdicts } = thin;
+        let thin = case.differs_under_thin.then(|| format!("under ThinLTO:\n{messages}{verdicts}"));
+        let sections = [said.messages, said.verdicts].into_iter().chain(shown).chain(thin);
+        let shown = sections.filter(|it| !it.is_empty()).join("\n");
         let mut settings = insta::Settings::new();
         settings.set_snapshot_path(directory);
         settings.set_prepend_module_to_snapshot(false);

@@ -13,7 +13,7 @@
 //! A class whose line is lost or misread would get a second number, and every stored object of it
 //! would be wrong. So a file that shows any sign of damage is refused.
 
-use crate::marker::digest;
+use crate::digest;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -50,8 +50,10 @@ pub enum Error {
     Full,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Schema {
+    /// What a message calls its file.
+    pub name: String,
     /// That of number 1 first.
     keys: Vec<String>,
     numbers: FxHashMap<String, u32>,
@@ -65,7 +67,7 @@ pub struct Schema {
     open_line: Option<OpenLine>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct OpenLine {
     at: usize,
     text: String,

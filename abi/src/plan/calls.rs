@@ -5,6 +5,7 @@ use super::{Live, Lowering};
 use crate::marker::Marker;
 use crate::program::{PartId, Program, SymbolId};
 use crate::prove::Proof;
+use crate::regime::Regime;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -27,8 +28,13 @@ pub(super) fn lower(
     let (mut indirect, mut trap_free) = (Vec::new(), Vec::new());
     for (index, read) in program.reads.iter().enumerate() {
         let Marker::Slot(class, slot) = read.marker else { continue };
-        if !proof.converts(class) || program.mapped.contains(&class) || !live.symbols[read.symbol] {
-            continue;
+        match proof.regime(class) {
+            Regime::Private if live.symbols[read.symbol] => {}
+            Regime::Mapped if live.symbols[read.symbol] => {
+                lowerings[index] = Lowering::Column;
+                continue;
+            }
+            _ => continue,
         }
         let reach = live.reach(program, class);
         let targets = reach.iter().filter_map(|&it| Some((it, program.parts[it].target(slot)?)));
@@ -45,7 +51,10 @@ pub(super) fn lower(
             }
         }
     }
-    indirect.sort_by_key(|(_, slot, reach)| (Reverse(reach.len()), *slot));
+    // Those that must keep their standard index go first, so that they find it free.
+    indirect.sort_by_cached_key(|(_, slot, reach)| {
+        (!slots.any_anchored(reach), Reverse(reach.len()), *slot)
+    });
     for (index, slot, reach) in indirect {
         lowerings[index] = Lowering::Relative(slots.place_slot(&reach, slot));
     }

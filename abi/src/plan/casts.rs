@@ -10,6 +10,7 @@ use super::{Live, WordIndex};
 use crate::marker::Marker;
 use crate::program::{ClassId, PartId, Program, TableId};
 use crate::prove::Proof;
+use crate::regime::Regime;
 use crate::subobjects::Subobjects;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -119,12 +120,15 @@ pub(super) fn decide(
             for class in &part.classes {
                 met.entry(*class).and_modify(|count| *count += 1);
             }
+            // Many casts start from one class, and one search answers them all.
+            let mut results: FxHashMap<ClassId, FxHashMap<ClassId, usize>> = FxHashMap::default();
+            let sources = object.at(-part.top);
             for &&at in &candidates {
                 let (_, from, to) = casts[at];
-                let source = part.classes.contains(&from).then(|| object.find(from, -part.top));
-                let Some(found) = source.flatten().and_then(|it| object.cast(it, to)) else {
-                    continue;
-                };
+                let Some(&source) = sources.get(&from) else { continue };
+                let found =
+                    results.entry(from).or_insert_with(|| object.casts_from(source)).get(&to);
+                let Some(found) = found.map(|&it| &object.0[it]) else { continue };
                 let borrowed = !table.construction && built_as_base.contains(&table.class);
                 let borrowed = borrowed && part.top != 0 && part.offsets.is_empty();
                 let answer = match found.virtual_base.filter(|_| borrowed) {
@@ -163,11 +167,17 @@ impl Decided {
         }
     }
 
-    pub fn claim_column(&mut self, program: &Program, live: &Live, slots: &mut Slots) {
+    pub fn claim_column(
+        &mut self,
+        program: &Program,
+        proof: &Proof,
+        live: &Live,
+        slots: &mut Slots,
+    ) {
         // A mapped object may be of a class that is not here. Only a read of its table finds that
         // out.
         let simple = self.runs.len() < 2 || self.parts > self.runs.len() * PARTS_PER_RANGE;
-        if simple && !program.mapped.contains(&self.from) {
+        if simple && proof.regime(self.from) != Regime::Mapped {
             return;
         }
         let sums = self.successes.iter().map(|&(_, part, answer)| match answer {

@@ -2,11 +2,10 @@
 
 use super::Live;
 use super::layout::{Place, Places};
-use crate::marker::Marker;
+use crate::marker::{GUARD_ROUNDS, Marker};
 use crate::program::{ClassId, Program, SymbolId};
 use itertools::Itertools;
 
-const MOST_TARGETS: usize = 3;
 const MOST_COMPARISONS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,12 +34,15 @@ pub(super) fn find(
         }
         if let Some((_, places)) = targets.iter_mut().find(|it| it.0 == target) {
             places.push(place);
-        } else if targets.len() < MOST_TARGETS {
+        } else if targets.len() < GUARD_ROUNDS {
             targets.push((target, vec![place]));
         } else {
             return None;
         }
     }
+    // A comparison costs as much as the table's load, so the gain comes when a target is inlined.
+    let symbols = || targets.iter().map(|(target, _)| &program.symbols[*target]);
+    (symbols().all(|it| it.signature.is_some()) && symbols().any(|it| it.is_small)).then_some(())?;
     for (_, places) in &mut targets {
         *places = places.iter().copied().unique().collect();
     }

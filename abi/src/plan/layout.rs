@@ -14,7 +14,7 @@
 //! A debugger takes an object's class from the symbol around its vptr, and its start from the
 //! standard offset-to-top. So with debug information each table has both, and shares with no other.
 
-use super::Live;
+use super::{Held, Live};
 
 use super::pack::{Entry, Slots, split};
 use crate::facts::UseKind;
@@ -69,6 +69,7 @@ pub(super) fn lay_out(
     program: &Program,
     live: &Live,
     slots: &Slots,
+    held: &Held,
     order: &[TableId],
     spans: impl Iterator<Item = RangeInclusive<usize>>,
     layout: Layout,
@@ -93,7 +94,9 @@ pub(super) fn lay_out(
             && span_ends[position].is_none()
             && !compared.contains(&program.tables[first].class);
         let mut writer =
-            Writer { program, live, slots, debug, block: Block::default(), points: vec![] };
+            Writer { program, live, slots, held, debug, block: Block::default(), points: vec![] };
+        // The symbols of the address points lie on this word, outside every table.
+        writer.block.words.extend(debug.then_some(DEBUG_HOLE));
         let mut end = position;
         while position <= end {
             end = end.max(span_ends[position].unwrap_or(0));
@@ -124,6 +127,7 @@ struct Writer<'a> {
     program: &'a Program,
     live: &'a Live,
     slots: &'a Slots,
+    held: &'a Held,
     debug: bool,
     block: Block,
     points: Vec<(PartId, u32)>,
@@ -134,12 +138,12 @@ impl Writer<'_> {
         let start = self.block.words.len();
         let parts = &self.program.tables[table].parts;
         let standard = self.program.standard_points(table);
-        let mut first = None;
+        let (mut first, is_anchored) = (None, self.held.anchored.contains(&table));
         for (&part, point) in parts.iter().zip(&standard) {
-            let fixed = first.filter(|_| self.program.has_fixed_points(table));
-            let at = self.part(part, fixed.map(|it| it + (point - standard[0]) / 4));
+            let words = usize::try_from((point - standard[0]) / 4).expect("points ascend");
+            let at = self.part(part, first.filter(|_| is_anchored).map(|it| it + words));
             first = first.or(at);
-            if !self.program.has_fixed_points(table) || Some(&part) == parts.last() {
+            if !is_anchored || Some(&part) == parts.last() {
                 // Every address point lies inside its table, so that no two coincide.
                 let length = self.block.words.len().max(at.map_or(0, |it| it + 1));
                 self.block.words.resize(length, Word::Value(0));
@@ -163,8 +167,7 @@ impl Writer<'_> {
             0 if !self.debug => usize::from(needs.type_info.is_some()),
             length => length + 2 * pointer_words,
         };
-        // Code that knows a table by its symbol takes it to have the standard alignment.
-        let wide = !offsets.is_empty() || self.program.fixed_points;
+        let wide = !offsets.is_empty() || self.held.aligned.contains(&part.table);
         self.block.wide |= wide;
         let at =
             (words.len() + prefix_words).next_multiple_of(if wide { pointer_words } else { 1 });

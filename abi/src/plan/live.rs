@@ -3,12 +3,14 @@
 //! A function in a slot is live only if its table is live and so is a call of that slot. A function
 //! that comes alive can construct more classes and make more calls, so this runs to a fixed point.
 
+use super::Held;
 use super::type_infos::{is_makeable, with_bases};
 use crate::facts::{Slot, UseKind};
 use crate::marker::Marker;
 use crate::options::Layout;
 use crate::program::{ClassId, PartId, Program, SymbolId, TableId};
 use crate::prove::Proof;
+use crate::regime::{Claims, Regime};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,8 +34,18 @@ pub struct Needs {
 }
 
 impl Live {
-    pub(super) fn find(program: &Program, proof: &Proof, layout: Layout) -> Self {
-        let mut search = Search::new(program, proof, layout);
+    pub(super) fn find(
+        program: &Program,
+        claims: &Claims,
+        proof: &Proof,
+        held: &Held,
+        layout: Layout,
+    ) -> Self {
+        let mut search = Search::new(program, proof, held, layout);
+        claims.roots.iter().for_each(|&it| search.mark(it));
+        for table in program.tables.iter().filter(|it| proof.regime(it.class) == Regime::Mapped) {
+            search.mark(table.symbol);
+        }
         for (id, symbol) in program.symbols.iter_enumerated() {
             if symbol.root {
                 search.mark(id);
@@ -56,9 +68,37 @@ impl Live {
     }
 }
 
+fn referenced_parts(program: &Program, proof: &Proof, held: &Held) -> IndexVec<PartId, bool> {
+    let is_whole = |table: TableId| {
+        held.anchored.contains(&table)
+            || proof.regime(program.tables[table].class) == Regime::Mapped
+    };
+    let mut referenced: IndexVec<PartId, bool> =
+        program.parts.iter().map(|it| is_whole(it.table)).collect();
+    let tables = program.tables_by_symbol();
+    let listed = program
+        .vtts
+        .iter()
+        .flat_map(|it| &it.entries)
+        .map(|&(table, offset)| (table, Some(offset)));
+    for (table, offset) in program.references.iter().map(|it| (it.table, it.offset)).chain(listed) {
+        let Some(&table) = tables.get(&table) else { continue };
+        match offset {
+            Some(offset) => {
+                program.part_at(table, offset).into_iter().for_each(|it| referenced[it] = true)
+            }
+            None => program.tables[table].parts.iter().for_each(|&it| referenced[it] = true),
+        }
+    }
+    referenced
+}
+
 struct Search<'a> {
     program: &'a Program,
+    proof: &'a Proof,
     layout: Layout,
+    /// The parts whose address point any code or data holds.
+    referenced: IndexVec<PartId, bool>,
     live: Live,
     pending: Vec<SymbolId>,
     /// The symbols of converted hierarchies, whose references are not all followed.
@@ -70,7 +110,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(program: &'a Program, proof: &Proof, layout: Layout) -> Self {
+    fn new(program: &'a Program, proof: &'a Proof, held: &Held, layout: Layout) -> Self {
         let tables = program.tables.iter_enumerated().filter(|(_, it)| proof.converts(it.class));
         let converted =
             |marker: &Marker<ClassId>| marker.class().is_some_and(|it| proof.converts(it));
@@ -81,7 +121,9 @@ impl<'a> Search<'a> {
         });
         Self {
             program,
+            proof,
             layout,
+            referenced: referenced_parts(program, proof, held),
             live: Live {
                 symbols: index_vec![false; program.symbols.len()],
                 parts: index_vec![None; program.parts.len()],
@@ -126,14 +168,14 @@ impl<'a> Search<'a> {
     fn construct(&mut self, id: PartId) {
         let part = &self.program.parts[id];
         let plain = self.layout == Layout::Plain;
-        if !part.referenced && !plain {
+        if !self.referenced[id] && !plain {
             return;
         }
         let member_slots = part.classes.iter().filter_map(|class| self.member_slots.get(class));
         let mut member_slots = member_slots.flatten().copied().sorted().dedup().collect_vec();
         // A mapped file can hold a member pointer that this program never takes.
         if self.calls_members
-            && self.program.mapped.contains(&self.program.tables[part.table].class)
+            && self.proof.regime(self.program.tables[part.table].class) == Regime::Mapped
         {
             member_slots = (0..).map(Slot).take(part.slots.len()).collect();
         }

@@ -15,13 +15,16 @@ pub use guards::Guard;
 pub use layout::{Block, BlockId, Place, Word};
 pub use live::Live;
 
+use crate::decide::Link;
+use crate::evidence::Backends;
 use crate::facts::UseKind;
 use crate::marker::Marker;
-use crate::options::Layout;
-use crate::program::{PartId, Program, SymbolId, TableId};
+use crate::options::{CallForm, Layout};
+use crate::program::{PartId, SymbolId, TableId};
 use crate::prove::Proof;
+use crate::regime::{Claims, Regime};
 use index_vec::IndexVec;
-use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -37,20 +40,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The tables that break [`Program::fixed_points`], because a packed part outgrew its room.
-    pub fn misfits(&self, program: &Program) -> Vec<TableId> {
-        let tables = self.blocks.iter().flat_map(|block| &block.tables).map(|it| it.0);
-        let origins = |table: TableId| {
-            let parts = program.tables[table].parts.iter().zip(program.standard_points(table));
-            parts.map(|(&part, point)| {
-                self.places[part].map(|it| (it.offset as usize).wrapping_sub(point))
-            })
-        };
-        tables
-            .filter(|&table| program.has_fixed_points(table) && !origins(table).all_equal())
-            .collect()
-    }
-
     /// Whether some type_info is made on first use.
     pub fn has_records(&self) -> bool {
         !self.live.made.is_empty()
@@ -58,7 +47,7 @@ impl Plan {
 }
 
 /// The position of a word in a converted table, counted from the address point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WordIndex(pub u32);
 
 impl WordIndex {
@@ -78,24 +67,53 @@ pub enum Lowering {
     /// A read of unknown class, which the shim serves for both layouts.
     Either,
     Cast(Cast),
-    /// A call of a resilient class, through the entry of the offset table that has this symbol.
-    Resolved(String),
-    /// A call of a mapped class, through the column that has this symbol.
-    Column(String),
+    /// A call of a mapped class, through a column with an entry for each number.
+    Column,
 }
 
-pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {
-    let live = Live::find(program, proof, layout);
-    let mut slots = pack::Slots::new(program, &live, layout);
+/// The tables that constants of ThinLTO objects point into, and that the plan cannot lead elsewhere.
+#[derive(Default)]
+struct Held {
+    /// Such code takes the table's symbol to have the standard alignment.
+    aligned: FxHashSet<TableId>,
+    /// Their address points must also keep their standard distances.
+    anchored: FxHashSet<TableId>,
+}
+
+impl Held {
+    fn find(Link { program, evidence, .. }: Link, proof: &Proof) -> Self {
+        let (tables, mut held) = (program.tables_by_symbol(), Self::default());
+        for reference in program.held_references() {
+            let Some(&id) = tables.get(&reference.table) else { continue };
+            let table = &program.tables[id];
+            held.aligned.insert(id);
+            let is_secondary = table.parts.len() > 1
+                && reference.offset != program.standard_points(id).first().copied();
+            if is_secondary
+                && evidence.backends != Backends::Optimising
+                && proof.regime(table.class) == Regime::Private
+            {
+                held.anchored.insert(id);
+            }
+        }
+        held
+    }
+}
+
+pub fn plan(link: Link, claims: &Claims, proof: &Proof) -> Plan {
+    let Link { program, options, .. } = link;
+    let (layout, held) = (options.layout, Held::find(link, proof));
+    let live = Live::find(program, claims, proof, &held, layout);
+    let mut slots = pack::Slots::new(program, &live, &held, layout);
     let (mut reads, trap_free) = calls::lower(program, proof, &live, &mut slots);
 
     let order = casts::order_tables(program, &live);
     let mut casts = casts::decide(program, proof, &live, &order);
     for (_, cast) in &mut casts {
-        cast.claim_column(program, &live, &mut slots);
+        cast.claim_column(program, proof, &live, &mut slots);
     }
     let spans = casts.iter().filter_map(|(_, cast)| cast.span());
-    let (blocks, places) = layout::lay_out(program, &live, &slots, &order, spans, layout);
+    let (blocks, places) = layout::lay_out(program, &live, &slots, &held, &order, spans, layout);
     for (read, cast) in casts {
         reads[read] = Lowering::Cast(cast.place(&places));
     }
@@ -109,7 +127,7 @@ pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {
             Marker::TypeInfo => meets(&|kind| *kind == UseKind::TypeId),
             Marker::Top => meets(&|kind| *kind == UseKind::Top),
             Marker::Member => {
-                !program.mapped.is_empty()
+                proof.has(Regime::Mapped)
                     || meets(&|kind| matches!(kind, UseKind::MemberPointer(_)))
             }
             Marker::Slot(..) | Marker::Cast { .. } => false,
@@ -119,7 +137,10 @@ pub fn plan(program: &Program, proof: &Proof, layout: Layout) -> Plan {
         }
     }
     let mut guards = vec![None; reads.len()];
-    for read in trap_free {
+    // Guards add code, which only the functions that the packed layout drops pay for. In audit
+    // mode a vptr holds a decoy, which no guard would know.
+    let may_guard = layout == Layout::Packed && options.call_form() == CallForm::Auto;
+    for read in trap_free.into_iter().filter(|_| may_guard) {
         guards[read] = guards::find(program, &live, &places, &program.reads[read].marker);
     }
     Plan { blocks, places, reads, guards, live, layout }

@@ -3,7 +3,7 @@
 //! Under single inheritance a base reaches a superset of what its subclasses reach. Taking the
 //! widest reach first, and the lowest free index each time, then leaves no holes.
 
-use super::{Live, WordIndex};
+use super::{Held, Live, WordIndex};
 use crate::facts::Slot;
 use crate::options::Layout;
 use crate::program::{PartId, Program};
@@ -25,6 +25,8 @@ struct Row {
     first_free: usize,
     /// How many words surely fit before the next part, where that cannot move.
     room: Option<usize>,
+    /// Whether its table's address points keep their standard distances.
+    is_anchored: bool,
 }
 
 pub(super) struct Slots {
@@ -34,7 +36,7 @@ pub(super) struct Slots {
 
 impl Slots {
     /// Starts with the entries that cannot move.
-    pub fn new(program: &Program, live: &Live, layout: Layout) -> Self {
+    pub fn new(program: &Program, live: &Live, held: &Held, layout: Layout) -> Self {
         let rows = index_vec![Row::default(); program.parts.len()];
         let mut slots = Self { rows, placed: FxHashMap::default() };
         for table in &program.tables {
@@ -48,7 +50,8 @@ impl Slots {
                     slots.put(id, slot.index(), Entry::Slot(slot));
                 }
                 let next = table.parts.get(position + 1);
-                if program.has_fixed_points(part.table) {
+                if held.anchored.contains(&part.table) {
+                    slots.rows[id].is_anchored = true;
                     let words = part.slots.len() * program.pointer_size as usize / 4;
                     slots.rows[id].room = next.map(|_| words);
                     continue;
@@ -76,6 +79,10 @@ impl Slots {
         !entries.is_empty() && room.is_none_or(|it| entries.len() < it)
     }
 
+    pub fn any_anchored(&self, reach: &[PartId]) -> bool {
+        reach.iter().any(|&it| self.rows[it].is_anchored)
+    }
+
     pub fn place_slot(&mut self, reach: &[PartId], slot: Slot) -> WordIndex {
         let known = reach.first().and_then(|&part| self.placed.get(&(part, slot))).copied();
         let entry = Entry::Slot(slot);
@@ -84,7 +91,9 @@ impl Slots {
         };
         let everywhere =
             |index: &usize| reach.iter().all(|&it| self.get(it, *index) == Some(entry));
-        let index = known.filter(everywhere).unwrap_or_else(|| {
+        // An anchored part has no room to spare. Two slots never claim one standard index.
+        let standard = Some(slot.index()).filter(|it| self.any_anchored(reach) && fits(it));
+        let index = standard.or(known.filter(everywhere)).unwrap_or_else(|| {
             let from = |&part: &PartId| {
                 let free = self.rows[part].first_free;
                 self.placed.get(&(part, slot)).map_or(free, |&at| at.min(free))

@@ -140,7 +140,7 @@ impl Checker<'_> {
     }
 
     fn name(&self, class: ClassId) -> String {
-        self.program.classes[class].name.display(self.demangle)
+        self.program.class_name(class, self.demangle)
     }
 
     fn source(&self, definition: &Definition) -> &str {

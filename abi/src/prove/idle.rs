@@ -19,7 +19,7 @@ pub fn idle_globs(
         [("keep", &options.keep), ("resilient", &options.resilient), ("mapped", &options.mapped)];
     let is_wanted = by_class.iter().any(|(_, globs)| !globs.is_empty());
     let classes = program.classes.indices().filter(|&it| is_wanted && program.is_dynamic(it));
-    let classes = classes.map(|it| program.classes[it].name.display(demangle)).collect_vec();
+    let classes = classes.map(|it| program.class_name(it, demangle)).collect_vec();
     let definitions = program.classes.iter().flat_map(|it| &it.definitions);
     let files =
         definitions.filter(|_| !options.private.is_empty()).map(|it| &it.facts.file).unique();

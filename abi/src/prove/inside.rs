@@ -1,16 +1,18 @@
 //! Causes that the LTO unit shows by itself.
 
 use super::Causes;
-use crate::Demangle;
+use crate::decide::Link;
 use crate::facts::{UseKind, Visibility};
 use crate::marker::Marker;
-use crate::options::Options;
-use crate::program::{ClassId, Linkage, Program, TableId};
+use crate::program::{ClassId, Linkage, Program, Reference, ReferenceKind, TableId};
+use crate::regime::{Claims, Regime};
 use crate::subobjects::Subobjects;
 use crate::verdict::Reason;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, causes: &mut Causes) {
+pub(super) fn find(link: Link, claims: &Claims, causes: &mut Causes) {
+    let Link { program, options, demangle, .. } = link;
     for (id, class) in program.classes.iter_enumerated() {
         if class.definitions.is_empty() {
             causes.add(id, Reason::MissingFacts, None, None);
@@ -30,7 +32,7 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
                 causes.add(id, Reason::NotUnderstood, file, None);
             }
         }
-        if !options.keep.is_empty() && options.keep.match_class(&class.name.display(demangle)) {
+        if !options.keep.is_empty() && options.keep.match_class(&program.class_name(id, demangle)) {
             causes.add(id, Reason::KeepList, None, None);
         }
     }
@@ -44,7 +46,7 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
         }
     }
     find_twins(program, causes);
-    for &class in &program.resilient {
+    for class in claims.with(Regime::Resilient) {
         causes.add(class, Reason::Resilient, None, None);
     }
     for doubt in &program.doubts {
@@ -52,9 +54,18 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
             causes.add(class, doubt.reason, None, Some(&program.symbols[doubt.symbol].name));
         }
     }
+    let tables = program.tables_by_symbol();
+    for reference in &program.references {
+        if let Some(&table) =
+            tables.get(&reference.table).filter(|&&it| !is_known(program, it, reference))
+        {
+            let symbol = &program.symbols[reference.table].name;
+            causes.add(program.tables[table].class, Reason::NotUnderstood, None, Some(symbol));
+        }
+    }
     for (id, table) in program.tables.iter_enumerated() {
         let symbol = &program.symbols[table.symbol];
-        if symbol.linkage != Linkage::Local {
+        if symbol.linkage != Linkage::Local && !claims.unexported.contains(&table.symbol) {
             causes.add(table.class, Reason::Exported, None, Some(&symbol.name));
         }
         if let Some(reason) = misfit(program, id) {
@@ -67,6 +78,22 @@ pub(super) fn find(program: &Program, options: &Options, demangle: Demangle, cau
             } else if !type_info.binds_locally {
                 causes.add(table.class, Reason::Exported, None, Some(&type_info.name));
             }
+        }
+    }
+}
+
+/// Whether a reference is to a byte that a converted table has too.
+fn is_known(program: &Program, table: TableId, reference: &Reference) -> bool {
+    let Some(offset) = reference.offset else { return true };
+    match reference.kind {
+        ReferenceKind::Point | ReferenceKind::Held => {
+            program.standard_points(table).contains(&offset)
+        }
+        ReferenceKind::Load => {
+            let mut parts = program.tables[table].parts.iter().zip(program.standard_points(table));
+            parts.any(|(&it, point)| {
+                program.parts[it].offset_at(offset - point, program.pointer_size).is_some()
+            })
         }
     }
 }
@@ -113,11 +140,12 @@ fn misfit(program: &Program, table: TableId) -> Option<Reason> {
     let Some(subobjects) = Subobjects::of(program, table) else {
         return Some(Reason::NotUnderstood);
     };
+    let dynamic = subobjects.0.iter().filter(|it| program.is_dynamic(it.class));
+    let expected = dynamic.map(|it| (it.offset, it.class)).into_group_map();
     let fits = program.tables[table].parts.iter().map(|&it| &program.parts[it]).all(|part| {
-        let here = subobjects.0.iter().filter(|it| it.offset == -part.top);
-        let mut expected = here.map(|it| it.class).filter(|&class| program.is_dynamic(class));
-        expected.clone().count() == part.classes.len()
-            && expected.all(|class| part.classes.contains(&class))
+        let here = expected.get(&-part.top).map_or(&[][..], Vec::as_slice);
+        let listed: FxHashSet<_> = part.classes.iter().collect();
+        here.len() == part.classes.len() && here.iter().all(|class| listed.contains(class))
     });
     let offsets = || subobjects.0.iter().map(|it| it.offset);
     if !fits {

@@ -14,10 +14,9 @@ pub use check::Fault;
 pub use idle::idle_globs;
 pub use outside::Surroundings;
 
-use crate::Demangle;
-use crate::evidence::Evidence;
-use crate::options::Options;
+use crate::decide::Link;
 use crate::program::{ClassId, Program, TableId};
+use crate::regime::{Claims, Regime};
 use crate::verdict::{Cause, Reason, Witness};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -30,7 +29,7 @@ pub struct Proof {
     pub hierarchies: Vec<Hierarchy>,
     pub faults: Vec<Fault>,
     pub surroundings: Surroundings,
-    converted: IndexVec<ClassId, bool>,
+    regimes: IndexVec<ClassId, Regime>,
 }
 
 #[derive(Default)]
@@ -38,13 +37,22 @@ pub struct Hierarchy {
     /// Classes with no dynamic base come first.
     pub classes: Vec<ClassId>,
     pub tables: Vec<TableId>,
+    pub regime: Regime,
     /// In the order of their reasons' precedence. Empty if the hierarchy converts.
     pub causes: Vec<Cause>,
 }
 
 impl Proof {
+    pub fn regime(&self, class: ClassId) -> Regime {
+        self.regimes[class]
+    }
+
+    pub fn has(&self, regime: Regime) -> bool {
+        self.hierarchies.iter().any(|it| it.regime == regime)
+    }
+
     pub fn converts(&self, class: ClassId) -> bool {
-        self.converted[class]
+        self.regimes[class].is_relative()
     }
 }
 
@@ -59,26 +67,23 @@ impl Causes {
     }
 }
 
-pub fn prove(
-    program: &Program,
-    evidence: &Evidence,
-    options: &Options,
-    demangle: Demangle,
-) -> Proof {
+pub fn prove(link: Link, claims: &Claims) -> Proof {
+    let Link { program, evidence, options, demangle, .. } = link;
     let surroundings = Surroundings::of(program, evidence, options);
     let mut causes = Causes(index_vec![Vec::new(); program.classes.len()]);
-    inside::find(program, options, demangle, &mut causes);
-    let named_members = outside::find(program, evidence, options, &surroundings, &mut causes);
+    inside::find(link, claims, &mut causes);
+    let named_members = outside::find(link, claims, &surroundings, &mut causes);
     member_pointers::find(program, &named_members, &mut causes);
 
-    let in_play = classes_in_play(program, &causes);
+    let in_play = classes_in_play(program, claims, &causes);
     let faults = check::check(program, &in_play, demangle);
     for fault in &faults {
         causes.add(fault.class, Reason::Inconsistent, Some(&fault.source), fault.caller.as_deref());
     }
 
-    let mut hierarchies = join(program, &in_play);
-    let mut converted = index_vec![false; program.classes.len()];
+    let mut hierarchies = join(program, claims, &in_play);
+    let mut regimes = index_vec![Regime::Standard; program.classes.len()];
+    claims.with(Regime::Resilient).for_each(|it| regimes[it] = Regime::Resilient);
     let mut allowance = options.limit.unwrap_or(usize::MAX);
     for hierarchy in &mut hierarchies {
         let root = hierarchy.classes[0];
@@ -89,20 +94,22 @@ pub fn prove(
         let found =
             own.chain(shared).map(|(class, reason, witness)| Cause { reason, class, witness });
         hierarchy.causes = found.sorted_by_key(|cause| cause.reason).collect();
-        if !hierarchy.causes.is_empty() {
-            continue;
-        }
-        if allowance == 0 {
+        if hierarchy.causes.is_empty() && allowance == 0 {
             let witness = Witness::default();
             hierarchy.causes.push(Cause { reason: Reason::Limit, class: root, witness });
-            continue;
         }
-        allowance -= 1;
-        for &class in &hierarchy.classes {
-            converted[class] = true;
-        }
+        let is_claimed =
+            |regime| hierarchy.classes.iter().any(|it| claims.classes.get(it) == Some(&regime));
+        hierarchy.regime = match hierarchy.causes.is_empty() {
+            false if is_claimed(Regime::Resilient) => Regime::Resilient,
+            false => Regime::Standard,
+            true if is_claimed(Regime::Mapped) => Regime::Mapped,
+            true => Regime::Private,
+        };
+        allowance -= usize::from(hierarchy.regime.is_relative());
+        hierarchy.classes.iter().for_each(|&it| regimes[it] = hierarchy.regime);
     }
-    Proof { hierarchies, faults, surroundings, converted }
+    Proof { hierarchies, faults, surroundings, regimes }
 }
 
 /// `start`, then all that `next` leads to from it.
@@ -119,14 +126,14 @@ fn closure(start: ClassId, next: impl Fn(ClassId) -> Vec<ClassId>) -> Vec<ClassI
 
 /// The classes that may have objects: those that this link constructs or calls, those that outside
 /// code might, and their dynamic bases. A class that is merely declared joins nothing together.
-fn classes_in_play(program: &Program, causes: &Causes) -> IndexVec<ClassId, bool> {
+fn classes_in_play(program: &Program, claims: &Claims, causes: &Causes) -> IndexVec<ClassId, bool> {
     let suspect = |class: ClassId| {
         program.is_dynamic(class) && causes.0[class].iter().any(|it| it.0 != Reason::Runtime)
     };
     let mut pending: Vec<ClassId> = (program.classes.indices())
         .filter(|&class| !program.classes[class].reach.is_empty() || suspect(class))
         .chain(program.reads.iter().filter_map(|read| read.marker.class()))
-        .chain(program.mapped.iter().copied())
+        .chain(claims.with(Regime::Mapped))
         .collect();
     let mut in_play = index_vec![false; program.classes.len()];
     while let Some(class) = pending.pop() {
@@ -137,7 +144,7 @@ fn classes_in_play(program: &Program, causes: &Causes) -> IndexVec<ClassId, bool
     in_play
 }
 
-fn join(program: &Program, in_play: &IndexVec<ClassId, bool>) -> Vec<Hierarchy> {
+fn join(program: &Program, claims: &Claims, in_play: &IndexVec<ClassId, bool>) -> Vec<Hierarchy> {
     let classes = || program.classes.indices().filter(|&class| in_play[class]);
     let dynamic_bases = |class| program.bases(class).filter(|&base| program.is_dynamic(base));
     let mut sets = UnionFind::<usize>::new(program.classes.len());
@@ -156,7 +163,7 @@ fn join(program: &Program, in_play: &IndexVec<ClassId, bool>) -> Vec<Hierarchy> 
     for (id, table) in program.tables.iter_enumerated() {
         by_set.entry(sets.find_mut(table.class.index())).or_default().tables.push(id);
     }
-    for class in &program.mapped {
+    for class in claims.with(Regime::Mapped) {
         by_set.entry(sets.find_mut(class.index())).or_default();
     }
     for class in classes() {

@@ -7,10 +7,12 @@
 
 use super::Causes;
 use super::names::NameIndex;
+use crate::decide::Link;
 use crate::evidence::{Evidence, Input, InputKind, Language, Output};
 use crate::facts::{UseKind, Visibility};
 use crate::options::Options;
 use crate::program::{ClassId, Linkage, Program};
+use crate::regime::Claims;
 use crate::verdict::{Reason, Witness};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -97,9 +99,8 @@ pub(super) fn input_names(input: &Input) -> impl Iterator<Item = String> {
 
 /// Returns the classes whose member pointers outside code names.
 pub(super) fn find(
-    program: &Program,
-    evidence: &Evidence,
-    options: &Options,
+    Link { program, evidence, options, .. }: Link,
+    claims: &Claims,
     surroundings: &Surroundings,
     causes: &mut Causes,
 ) -> FxHashMap<ClassId, Witness> {
@@ -130,7 +131,9 @@ pub(super) fn find(
         }
     }
     if surroundings.open.is_some() {
-        for symbol in program.symbols.iter().filter(|it| it.linkage == Linkage::Exported) {
+        let exported =
+            program.symbols.iter_enumerated().filter(|(_, it)| it.linkage == Linkage::Exported);
+        for (_, symbol) in exported.filter(|(id, _)| !claims.unexported.contains(id)) {
             scan(Reason::Exported, None, &symbol.name, causes);
         }
     }

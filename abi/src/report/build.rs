@@ -3,24 +3,18 @@
 use super::savings::{Ledger, Outcome};
 use super::{Cause, Class, Hierarchy, Report, Verdict};
 use crate::Demangle;
-use crate::evidence::Evidence;
+use crate::decide::{Decisions, Link};
 use crate::marker::Marker;
-use crate::plan::{Lowering, Plan};
+use crate::plan::Lowering;
 use crate::program::{ClassId, Program};
-use crate::prove::{self, Proof};
+use crate::prove;
 use crate::verdict::{Reason, Witness};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-pub fn build(
-    program: &Program,
-    evidence: &Evidence,
-    proof: &Proof,
-    plan: &Plan,
-    outcome: &Outcome,
-    demangle: Demangle,
-) -> Report {
-    let mut ledger = Ledger::new(program, evidence, plan, outcome);
+pub fn build(link: Link, decisions: &Decisions, outcome: &Outcome) -> Report {
+    let (Link { program, demangle, .. }, Decisions { proof, plan, .. }) = (link, decisions);
+    let mut ledger = Ledger::new(link, decisions, outcome);
     let mut hierarchies = Vec::new();
     let mut hierarchy_of = FxHashMap::default();
     for proved in &proof.hierarchies {
@@ -64,7 +58,7 @@ pub fn build(
 fn describe(program: &Program, proved: &prove::Hierarchy, demangle: Demangle) -> Hierarchy {
     let index: FxHashMap<ClassId, usize> = proved.classes.iter().copied().zip(0..).collect();
     let classes = proved.classes.iter().map(|&class| Class {
-        name: program.classes[class].name.display(demangle),
+        name: program.class_name(class, demangle),
         file: program.definition(class).map(|it| it.facts.file.clone()),
         bases: program.bases(class).filter_map(|base| index.get(&base).copied()).unique().collect(),
     });

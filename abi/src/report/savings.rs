@@ -4,6 +4,7 @@
 //! not discard here, every table that only dropped functions used, and all that those refer to.
 
 use super::{Cost, Techniques};
+use crate::decide::{Decisions, Link};
 use crate::evidence::Evidence;
 use crate::marker::Marker;
 use crate::plan::{BlockId, Plan, Word};
@@ -17,9 +18,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Outcome {
     /// The data that is still in use, in either layout.
     pub survivors: FxHashSet<SymbolId>,
-    /// The VTTs among them that now hold distances.
-    pub relative_vtts: FxHashSet<SymbolId>,
     pub dispatch: super::Dispatch,
+}
+
+impl Outcome {
+    /// For ThinLTO, whose backends do not tell what they have discarded.
+    pub fn as_planned(plan: &Plan, dispatch: super::Dispatch) -> Self {
+        let live = plan.live.symbols.iter_enumerated().filter(|(_, is_live)| **is_live);
+        Self { survivors: live.map(|(id, _)| id).collect(), dispatch }
+    }
 }
 
 pub(super) struct Ledger<'a> {
@@ -27,6 +34,7 @@ pub(super) struct Ledger<'a> {
     evidence: &'a Evidence,
     plan: &'a Plan,
     outcome: &'a Outcome,
+    relative_vtts: FxHashSet<SymbolId>,
     techniques: Techniques,
     counted: IndexVec<SymbolId, bool>,
     vtts: FxHashMap<SymbolId, Vec<SymbolId>>,
@@ -38,12 +46,10 @@ pub(super) struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(
-        program: &'a Program,
-        evidence: &'a Evidence,
-        plan: &'a Plan,
-        outcome: &'a Outcome,
-    ) -> Self {
+    pub fn new(link: Link<'a>, decisions: &'a Decisions, outcome: &'a Outcome) -> Self {
+        let (Link { program, evidence, .. }, plan) = (link, &decisions.plan);
+        let relative =
+            program.vtts.iter().filter(|it| decisions.definitions.relative_vtts.contains(&it.name));
         let vtts = program.symbols.iter_enumerated().filter(|(_, it)| it.name.starts_with("_ZTT"));
         let vtts = vtts.flat_map(|(id, vtt)| vtt.refers_to.iter().map(move |&table| (table, id)));
         let words = plan.blocks.iter_enumerated().flat_map(|(id, block)| {
@@ -64,6 +70,7 @@ impl<'a> Ledger<'a> {
             evidence,
             plan,
             outcome,
+            relative_vtts: relative.map(|it| it.symbol).collect(),
             techniques: Techniques::default(),
             counted: index_vec![false; program.symbols.len()],
             vtts: vtts.into_group_map().into_iter().collect(),
@@ -86,7 +93,7 @@ impl<'a> Ledger<'a> {
                 self.drop_type_infos(table);
             }
             for vtt in self.claim_vtts(symbol) {
-                if self.outcome.relative_vtts.contains(&vtt) {
+                if self.relative_vtts.contains(&vtt) {
                     let entries = self.program.symbols[vtt].pointers();
                     self.techniques.vtts += self.whole(vtt) + bytes(-4 * signed(entries));
                 } else if !self.plan.live.symbols[vtt] {

@@ -71,7 +71,7 @@ pub struct Method {
 impl Class {
     pub(super) fn of(program: &Program, export: &Export, demangle: Demangle) -> Self {
         let name = |class: ClassId| program.classes[class].name.display(demangle);
-        let facts = shape::facts(program, export.class).expect("only described classes are chosen");
+        let facts = program.facts(export.class).expect("only described classes are chosen");
         let chain: Vec<ClassId> = shape::chain(program, export.class).collect();
         let called = program.reads.iter().filter_map(|read| match read.marker {
             Marker::Slot(class, slot) if chain.contains(&class) => Some(slot),
@@ -87,10 +87,7 @@ impl Class {
                 let declared = chain.iter().find_map(|&class| {
                     Some((
                         class,
-                        shape::facts(program, class)?
-                            .functions
-                            .iter()
-                            .find(|it| it.slot == slot)?,
+                        program.facts(class)?.functions.iter().find(|it| it.slot == slot)?,
                     ))
                 });
                 let is_method = !named.is_destructor();

@@ -8,48 +8,56 @@ pub mod client;
 pub mod diff;
 pub mod library;
 pub mod manifest;
+mod records;
 mod shape;
 pub mod spare;
 
+use crate::emit::Emitter;
 use crate::evidence::{Evidence, Input, InputKind};
 use crate::facts::ClassName;
 use crate::program::{ClassId, Program};
+use crate::symbols::DESCRIPTION_PREFIX;
+use crate::verdict::Refusal;
+use crate::warnings::FOR_BOLT;
 use rustc_hash::FxHashSet;
 
 /// How many slots a class can gain before its clients' subclasses have no room for them.
 pub const GROWTH: usize = 128;
 
-/// What a library exports for each class. The mangled name follows.
-pub const CLASS_SYMBOL: &str = "relvt.class.";
-
-fn type_info_symbol(program: &Program, class: ClassId) -> String {
-    format!("relvt.type_info.{}", program.classes[class].name)
-}
-
-fn table_symbol(program: &Program, class: ClassId) -> String {
-    format!("relvt.vtable.{}", program.classes[class].name)
-}
-
-/// The description's name within the link. A version script would hide one that lld saw exported.
-pub fn description_symbol(program: &Program, class: ClassId) -> String {
-    format!("relvt.described.{}", program.classes[class].name)
+/// `provided` has the classes that the link's libraries describe.
+pub fn emit(
+    emitter: &mut Emitter,
+    exports: &library::Exports,
+    provided: &FxHashSet<ClassId>,
+) -> Result<(), Refusal> {
+    let bindings = client::bind(emitter, provided)?;
+    if emitter.link.evidence.emits_relocations
+        && !(exports.classes.is_empty() && bindings.is_empty())
+    {
+        return Err(Refusal(format!("resilient classes cannot be linked: {FOR_BOLT}")));
+    }
+    if !exports.classes.is_empty() {
+        library::emit(emitter, exports);
+    }
+    client::emit(emitter, &bindings);
+    Ok(())
 }
 
 pub(crate) fn describes_classes(input: &Input) -> bool {
-    input.symbols.iter().any(|it| it.defined && it.name.starts_with(CLASS_SYMBOL))
+    input.symbols.iter().any(|it| it.defined && it.name.starts_with(DESCRIPTION_PREFIX))
 }
 
 /// The classes that the link's libraries describe.
 fn provided(program: &Program, evidence: &Evidence) -> FxHashSet<ClassId> {
     let libraries = evidence.inputs.iter().filter(|it| it.kind == InputKind::SharedLibrary);
     let symbols = libraries.flat_map(|it| &it.symbols).filter(|it| it.defined);
-    let names = symbols.filter_map(|it| it.name.strip_prefix(CLASS_SYMBOL));
+    let names = symbols.filter_map(|it| it.name.strip_prefix(DESCRIPTION_PREFIX));
     names.filter_map(|it| program.find_class(&ClassName::from_stored(it))).collect()
 }
 
 /// Why a class's slots cannot be told by name, if so.
 fn obstacle(program: &Program, class: ClassId) -> Option<&'static str> {
-    let Some(facts) = shape::facts(program, class).filter(|it| it.size > 0) else {
+    let Some(facts) = program.facts(class).filter(|it| it.size > 0) else {
         return Some("was compiled by an earlier relvt, or by none\n>>> compile its files again");
     };
     if !facts.virtual_bases.is_empty() {

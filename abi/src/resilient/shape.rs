@@ -1,12 +1,8 @@
 //! The standard vtable of a class with no virtual bases, worked out from its facts alone.
 
 use crate::Demangle;
-use crate::facts::{Class, Method, display_type};
+use crate::facts::{Method, display_type};
 use crate::program::{ClassId, Program};
-
-pub fn facts(program: &Program, class: ClassId) -> Option<&Class> {
-    program.definition(class).map(|it| &it.facts)
-}
 
 /// The direct bases that lie at fixed offsets.
 pub fn bases(program: &Program, class: ClassId) -> impl Iterator<Item = (i64, ClassId)> {
@@ -72,7 +68,7 @@ impl Named<'_> {
 pub fn slots(program: &Program, class: ClassId) -> Vec<Named<'_>> {
     let mut all: Vec<Named> = Vec::new();
     for introduced_by in chain(program, class).collect::<Vec<_>>().into_iter().rev() {
-        let Some(facts) = facts(program, introduced_by) else { continue };
+        let Some(facts) = program.facts(introduced_by) else { continue };
         let mut methods = vec![None; facts.slots as usize];
         for method in &facts.methods {
             methods[method.slot.index()] = Some(method);

@@ -4,7 +4,8 @@
 //! that its source file saw, and nothing shows which symbols it needs.
 
 use crate::evidence::OutsideSymbol;
-use crate::program::{Program, UnitId};
+use crate::program::{ClassId, Definition, Program, UnitId};
+use crate::regime::{Claims, Regime};
 use rustc_hash::FxHashSet;
 
 /// The symbol table of each unit's spare code.
@@ -14,14 +15,19 @@ pub(super) fn defines(symbols: &[OutsideSymbol], name: &str) -> bool {
     symbols.iter().any(|it| it.defined && it.name == name)
 }
 
-pub(super) fn admit(program: &mut Program, unit: UnitId, symbols: &[OutsideSymbol]) {
+pub(super) fn admit(
+    program: &Program,
+    unit: UnitId,
+    symbols: &[OutsideSymbol],
+    claims: &mut Claims,
+) {
     let named: FxHashSet<&str> = symbols.iter().map(|it| &*it.name).collect();
-    for symbol in &mut program.symbols {
-        symbol.root |= named.contains(&*symbol.name);
-    }
-    let classes = program.classes.iter_enumerated();
-    let seen = classes.filter(|it| {
-        it.1.definitions.iter().any(|it| it.facts.dynamic && it.units.contains(&unit))
-    });
-    program.resilient.extend(seen.map(|it| it.0));
+    claims
+        .roots
+        .extend(program.symbols.indices().filter(|&it| named.contains(&*program.symbols[it].name)));
+    let is_seen = |&class: &ClassId| {
+        let mut definitions = program.classes[class].definitions.iter();
+        definitions.any(|it: &Definition| it.facts.dynamic && it.units.contains(&unit))
+    };
+    claims.claim(program.classes.indices().filter(is_seen), Regime::Resilient);
 }

@@ -15,6 +15,7 @@ mod v2;
 
 use crate::facts::{Class, Label, Unit};
 use crate::fragment::Fragment;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 pub const VERSION: u32 = 2;
@@ -80,7 +81,20 @@ pub fn encode_fragment(fragment: &Fragment) -> Vec<u8> {
     postcard::to_stdvec(&v2::Fragment::from(fragment)).expect("it is plain data")
 }
 
-pub fn decode_fragment(bytes: &[u8]) -> Result<Fragment, Error> {
+/// Most classes have the same text in every object that has them, and this reads each text once.
+#[derive(Default)]
+pub struct Classes(FxHashMap<String, Class>);
+
+impl Classes {
+    pub fn decode(&mut self, text: &str) -> Result<&Class, Error> {
+        if !self.0.contains_key(text) {
+            self.0.insert(text.to_owned(), decode_class(text)?);
+        }
+        Ok(&self.0[text])
+    }
+}
+
+pub fn decode_fragment(bytes: &[u8], classes: &mut Classes) -> Result<Fragment, Error> {
     let damaged = |error: postcard::Error| Error::Damaged(error.to_string());
     let json = bytes.strip_suffix(&[0]).unwrap_or(bytes);
     let version = match bytes.first() {
@@ -90,7 +104,7 @@ pub fn decode_fragment(bytes: &[u8]) -> Result<Fragment, Error> {
     let fragment: Fragment = match version {
         1 => serde_json::from_slice::<v1::Fragment>(json)?.try_into()?,
         VERSION => match postcard::take_from_bytes::<v2::Fragment>(bytes).map_err(damaged)? {
-            (fragment, []) => fragment.try_into()?,
+            (fragment, []) => fragment.open(classes)?,
             _ => return Err(Error::Damaged("it has bytes after its end".to_owned())),
         },
         other => return Err(Error::Version(other)),

@@ -77,7 +77,11 @@ fn the_slot_map_lists_exactly_the_slots() {
     for link in links(Inheritance::Any, Layout::Packed) {
         let (mut runs, mut expected, mut start) = (Vec::new(), Vec::new(), 4);
         for block in &link.plan.blocks {
-            runs.extend(slot_map::runs(block).into_iter().map(|run| run.moved_by(start)));
+            let points = block.words.iter().map(|word| match *word {
+                Word::Function { point, .. } => Some(point),
+                _ => None,
+            });
+            runs.extend(slot_map::runs(points).into_iter().map(|run| run.moved_by(start)));
             for (word, at) in block.words.iter().zip((start..).step_by(4)) {
                 if let Word::Function { point, .. } = word {
                     expected.push((start + point, at));
@@ -91,5 +95,11 @@ fn the_slot_map_lists_exactly_the_slots() {
             decoded.flat_map(|run| (0..run.count).map(move |it| (run.point, run.first + 4 * it)));
         assert_eq!(slots.collect_vec(), expected, "seed {}", link.seed);
         assert!(slot_map::decode(&bytes[..bytes.len() - 1]).is_err(), "seed {}", link.seed);
+
+        let mut section =
+            [vec![7; 5 + start as usize], slot_map::trailer(start, &runs), vec![7; 3]].concat();
+        assert_eq!(slot_map::find_trailer(&section), Some((5..5 + start as usize, &*bytes)));
+        section[5 + start as usize + 8] ^= 1;
+        assert_eq!(slot_map::find_trailer(&section), None, "seed {}", link.seed);
     }
 }

@@ -186,7 +186,8 @@ fn reachable(program: &Program) -> BTreeSet<SymbolId> {
     let mut live: BTreeSet<SymbolId> = roots.collect();
     loop {
         let mut next = live.clone();
-        next.extend(live.iter().flat_map(|&it| &program.symbols[it].refers_to));
+        let code = live.iter().map(|&it| &program.symbols[it]).filter(|it| it.is_function());
+        next.extend(code.flat_map(|it| &it.refers_to));
         for (read, part) in program.reads.iter().cartesian_product(&program.parts) {
             let Marker::Slot(class, slot) = read.marker else { continue };
             let both = [read.symbol, program.tables[part.table].symbol];

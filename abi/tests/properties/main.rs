@@ -1,21 +1,53 @@
-//! Properties of `prove` and `plan` on random programs. A failure names its seed.
+//! Properties of `decide` on random programs. A failure names its seed.
 
 mod casts;
 mod formats;
 mod lowering;
+mod merging;
 mod model;
 mod program;
+mod regimes;
 mod verdicts;
 
 use model::{Inheritance, Model};
+use relvt_abi::decide::{self, Decisions};
 use relvt_abi::evidence::Evidence;
+use relvt_abi::mapped::schema::Schema;
 use relvt_abi::options::{Layout, Options};
-use relvt_abi::plan::{Plan, Word, plan};
+use relvt_abi::plan::{Plan, Word};
 use relvt_abi::program::{PartId, Program};
-use relvt_abi::prove::prove;
+use relvt_abi::resilient::spare::Spares;
+
 use std::ops::Range;
 
 const SEEDS: Range<u64> = 0..300;
+
+/// All that a link has besides its program.
+#[derive(Default)]
+struct Setting {
+    evidence: Evidence,
+    options: Options,
+    schema: Option<Schema>,
+    spares: Spares,
+}
+
+impl Setting {
+    fn link<'a>(&'a self, program: &'a Program) -> decide::Link<'a> {
+        let Self { evidence, options, schema, spares } = self;
+        decide::Link {
+            program,
+            evidence,
+            options,
+            schema: schema.as_ref(),
+            spares,
+            demangle: &str::to_owned,
+        }
+    }
+
+    fn decide(&self, program: &Program) -> Decisions {
+        decide::decide(self.link(program)).unwrap()
+    }
+}
 
 /// A closed link, in which everything converts.
 struct Link {
@@ -29,9 +61,10 @@ fn links(inheritance: Inheritance, layout: Layout) -> impl Iterator<Item = Link>
     SEEDS.map(move |seed| {
         let model = Model::random(seed, inheritance);
         let program = program::build(&model, 0..model.classes.len());
-        let proof = prove(&program, &Evidence::default(), &Options::default(), &str::to_owned);
+        let setting =
+            Setting { options: Options { layout, ..Options::default() }, ..Setting::default() };
+        let Decisions { proof, plan, .. } = setting.decide(&program);
         assert!(proof.hierarchies.iter().all(|it| it.causes.is_empty()), "seed {seed}");
-        let plan = plan(&program, &proof, layout);
         Link { seed, model, program, plan }
     })
 }

@@ -5,10 +5,11 @@ use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use relvt_abi::facts::{Base, Class, ClassName, Slot, Unit, Use, UseKind, VirtualBase};
+use relvt_abi::facts::{Base, Class, ClassName, Method, Slot, Unit, Use, UseKind, VirtualBase};
 use relvt_abi::marker::Marker;
 use relvt_abi::program::{
-    Bases, ClassId, Part, Program, Read, Symbol, SymbolId, SymbolKind, TypeInfo,
+    Bases, ClassId, Part, Program, Read, Reference, ReferenceKind, Symbol, SymbolId, SymbolKind,
+    TypeInfo,
 };
 use std::collections::HashMap;
 
@@ -40,8 +41,18 @@ fn facts(model: &Model, class: usize) -> Class {
         name: ClassName::external(&name(base)),
         offset_at: -8 * words,
     });
+    let slots = model.slots(class);
+    let methods = (slots - model.classes[class].new_slots..slots).map(|it| Method {
+        slot: Slot(it),
+        name: format!("f{it}"),
+        signature: "FvvE".to_owned(),
+    });
     Class {
         name: ClassName::external(&name(class)),
+        size: 16,
+        slots,
+        methods: methods.collect(),
+        in_header: true,
         identifiers: vec![format!("C{class}")],
         dynamic: true,
         bases: bases.collect(),
@@ -70,6 +81,8 @@ impl Builder<'_> {
             self.program.symbols.push(Symbol {
                 name,
                 binds_locally: true,
+                signature: Some("void (ptr)".to_owned()),
+                is_small: true,
                 kind,
                 ..Symbol::default()
             })
@@ -96,10 +109,19 @@ impl Builder<'_> {
                 top: -offset,
                 type_info: Some(type_info),
                 slots: (0..model.slots(owner)).map(|slot| Some(self.target(slot))).collect(),
-                referenced: true,
             };
             self.program.add_part(part);
         }
+        for offset in self.program.standard_points(table) {
+            self.program.references.push(Reference {
+                table: symbol,
+                offset: Some(offset),
+                kind: ReferenceKind::Point,
+            });
+        }
+        let parts = self.program.tables[table].parts.iter().map(|&it| &self.program.parts[it]);
+        self.program.symbols[symbol].refers_to =
+            parts.flat_map(|it| it.slots.iter().flatten().copied()).chain([type_info]).collect();
     }
 
     /// There are few functions to choose from, so that calls have one target and tables repeat.

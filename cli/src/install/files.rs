@@ -7,7 +7,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use relvt_abi::LLVM_VERSION;
-use relvt_abi::marker::digest;
+use relvt_abi::digest;
 use std::io;
 
 pub const PLUGIN: &[u8] = include_bytes!(env!("RELVT_PLUGIN"));

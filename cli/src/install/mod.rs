@@ -12,7 +12,7 @@ mod files;
 pub mod tools;
 
 use anyhow::{Context, Result, ensure};
-use relvt_abi::marker::digest;
+use relvt_abi::digest;
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};

@@ -7,7 +7,8 @@
 use super::lld::{Lld, Run};
 use super::scratch::Scratch;
 use crate::link_options::Settings;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use relvt_abi::evidence::Backends;
 use relvt_lld_hook::arguments::{Arguments, Id};
 use relvt_lld_hook::memory::MemoryFile;
 use relvt_lld_hook::protocol::{Plan, PlanFile, Planning, Stage};
@@ -40,7 +41,7 @@ pub struct Placed {
 
 pub fn add_plan(arguments: &mut Arguments, plan: &Plan, output: &Path) -> Result<Placed> {
     if let Some(digest) = plan.backend_digest {
-        run_plugin_in_backends(arguments, digest)?;
+        run_plugin_in_backends(arguments, digest);
     }
     let directory = arguments.needs_modules_on_disk().then(|| plan_directory(output));
     let mut placed = Placed::default();
@@ -85,16 +86,11 @@ fn write(directory: &Path, file: &PlanFile) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn run_plugin_in_backends(arguments: &mut Arguments, digest: u64) -> Result<()> {
-    ensure!(
-        !arguments.is_distributed(),
-        "distributed ThinLTO cannot build resilient or mapped classes\n>>> link it locally"
-    );
+fn run_plugin_in_backends(arguments: &mut Arguments, digest: u64) {
     // The seed is of no use to LLVM here, but it is part of the cache's key.
     arguments.add(["-mllvm", &format!("-rng-seed={digest}")]);
     // A backend at level 0 runs no plugin.
-    if arguments.value(Id::LtoLevel).is_some_and(|it| it == "0") {
+    if arguments.backends() == Backends::Unoptimised {
         arguments.add(["--lto-O1"]);
     }
-    Ok(())
 }

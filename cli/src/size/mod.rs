@@ -66,7 +66,7 @@ fn measure(path: &Path) -> Result<Size> {
     }
     let rest = file_bytes.saturating_sub(sections.values().sum());
     sections.insert("[headers and padding]".to_owned(), rest);
-    let stock = file.section(relvt_abi::TABLES_SECTION).is_none();
+    let stock = file.section(relvt_abi::symbols::TABLES_SECTION).is_none();
     Ok(Size {
         file: path.display().to_string(),
         file_bytes,

@@ -3,7 +3,7 @@
 use super::{Argument, Arguments, Id};
 use crate::files::Format;
 use bstr::ByteSlice;
-use relvt_abi::evidence::Output;
+use relvt_abi::evidence::{Backends, Output};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -50,6 +50,16 @@ impl Arguments {
         self.has(&[Id::IndexOnly]) || self.value(Id::Distributor).is_some_and(|it| !it.is_empty())
     }
 
+    pub fn backends(&self) -> Backends {
+        if self.is_distributed() || self.value(Id::LtoPasses).is_some_and(|it| !it.is_empty()) {
+            Backends::Elsewhere
+        } else if self.value(Id::LtoLevel).is_some_and(|it| it == "0") {
+            Backends::Unoptimised
+        } else {
+            Backends::Optimising
+        }
+    }
+
     /// Whether each bitcode module must be a file in a real directory: for another process to
     /// read, or for lld to write beside.
     pub fn needs_modules_on_disk(&self) -> bool {
@@ -78,7 +88,8 @@ impl Arguments {
     /// writes nothing, and starts any ThinLTO backend in its own process. It names no output.
     pub fn rehearsal(&self) -> Self {
         let loud = [Id::ShowVersion, Id::Diagnostic, Id::DependencyFile, Id::SaveBeside];
-        let backends = [Id::IndexOnly, Id::Distributor, Id::SuffixReplace, Id::Backend];
+        let backends =
+            [Id::IndexOnly, Id::Distributor, Id::SuffixReplace, Id::Backend, Id::LtoPasses];
         let outputs = [Id::Output, Id::EmitAsm, Id::StopAfterLto];
         let left_out = [&loud[..], &backends, &outputs].concat();
         let mut kept =

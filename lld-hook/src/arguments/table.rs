@@ -60,6 +60,7 @@ pub enum Id {
 
     LoadPlugin,
     LtoLevel,
+    LtoPasses,
     /// Clang passes it when the link itself has `-flto=thin`.
     ThinLto,
     IndexOnly,
@@ -157,6 +158,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
     ),
     (Id::LoadPlugin, EqualsOrSeparate, "--load-pass-plugin"),
     (Id::LtoLevel, Joined, "--lto-O plugin-opt=O"),
+    (Id::LtoPasses, Joined, "--lto-newpm-passes="),
     (Id::ThinLto, Joined, "plugin-opt=thinlto"),
     (Id::IndexOnly, Flag, "--thinlto-index-only plugin-opt=thinlto-index-only"),
     (Id::IndexOnly, Joined, "--thinlto-index-only= plugin-opt=thinlto-index-only="),
@@ -179,7 +181,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
     (
         Id::Backend,
         Joined,
-        "--lto-newpm-passes= --lto-obj-path= plugin-opt=obj-path= --thinlto-cache-dir=
+        "--lto-obj-path= plugin-opt=obj-path= --thinlto-cache-dir=
          --thinlto-jobs= plugin-opt=jobs= --thinlto-prefix-replace=
          plugin-opt=thinlto-prefix-replace= --thinlto-remote-compiler=",
     ),

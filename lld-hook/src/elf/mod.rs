@@ -37,6 +37,13 @@ pub struct Section {
     executable: bool,
 }
 
+/// A dynamic symbol that the file defines.
+pub struct Export {
+    pub name: String,
+    pub address: u64,
+    pub is_weak: bool,
+}
+
 impl Linked {
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
@@ -56,14 +63,15 @@ impl Linked {
         self.sections.iter().find(|section| section.name == name)
     }
 
-    /// The dynamic symbols that it defines, and whether each is weak.
-    pub fn exports(&self) -> Result<Vec<(String, bool)>> {
+    pub fn exports(&self) -> Result<Vec<Export>> {
         use object::{Object, ObjectSymbol};
         let file = object::File::parse(&*self.data)?;
         let defined = file.dynamic_symbols().filter(|it| !it.is_undefined());
-        defined
-            .map(|it| Ok((String::from_utf8_lossy(it.name_bytes()?).into_owned(), it.is_weak())))
-            .collect()
+        let exports = defined.map(|it| {
+            let name = String::from_utf8_lossy(it.name_bytes()?).into_owned();
+            Ok(Export { name, address: it.address(), is_weak: it.is_weak() })
+        });
+        exports.collect()
     }
 
     pub fn contents(&self, section: &Section) -> &[u8] {
@@ -88,6 +96,14 @@ impl Linked {
             4 => self.endian.read_u32_bytes(bytes.try_into().ok()?).into(),
             _ => self.endian.read_u64_bytes(bytes.try_into().ok()?),
         })
+    }
+
+    /// What the file has from `address` to the end of its segment.
+    pub fn loaded_from(&self, address: u64) -> &[u8] {
+        let rest = self.segment_at(address).and_then(|it| {
+            self.slice(&it.file_range)?.get(usize::try_from(address - it.addresses.start).ok()?..)
+        });
+        rest.unwrap_or_default()
     }
 
     fn loaded(&self, address: u64, size: u64) -> Option<&[u8]> {

@@ -127,7 +127,7 @@ impl Reader<'_> {
 
     fn bitcode(&mut self, data: &[u8], blank: Input) -> Result<Option<Input>> {
         let file = (self.read_bitcode)(&blank.name, data)?;
-        let stamp = relvt_abi::marker::stamp(&file.source);
+        let stamp = relvt_abi::symbols::stamp(&file.source);
         if !file.thin && file.symbols.iter().any(|symbol| symbol.name == stamp) {
             return Ok(None);
         }

@@ -79,6 +79,7 @@ impl Survey {
                     || arguments.enabled(Id::Pie, Id::NoPie).is_some(),
                 packed_relocations: arguments.packs_relocations(),
                 emits_relocations: arguments.has(&[Id::EmitRelocs]),
+                backends: arguments.backends(),
                 export_option: export_option(arguments, runtime.as_ref().ok()),
                 places_sections: arguments
                     .value(Id::OrphanHandling)

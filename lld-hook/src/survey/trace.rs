@@ -11,7 +11,7 @@ use crate::memory::MemoryFile;
 use anyhow::{Context, Result, anyhow};
 use bstr::ByteSlice;
 use itertools::Itertools;
-use relvt_abi::marker::{THIN_OBJECT, THIN_TABLES};
+use relvt_abi::symbols::{THIN_OBJECT, THIN_TABLES};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;

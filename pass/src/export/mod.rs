@@ -1,93 +1,109 @@
 //! Runs as a compilation ends, and readies the object for a link with ThinLTO.
 //!
-//! There the plan comes as modules of its own, so the object must let them take over its tables and
-//! its reads. An object for full LTO needs only the first, in case the link has thin ones too.
-//! Either still works in a link that has no plan.
+//! There the plan comes as modules of its own, and the backends need no plugin. So the object must
+//! let those modules take over its tables and answer its markers. It still works in a link that has
+//! no plan.
 
-mod reads;
-mod tables;
-mod vtts;
+mod symbols;
+mod wrappers;
 
-pub use tables::{forget_copies, restore};
+pub use symbols::{forget_copies, promote_locals};
 
-use crate::collect;
-use crate::llvm::{Linkage, Module, Value};
-use crate::lower::Baseline;
-use crate::mark::UNITS;
+use crate::describe;
+use crate::llvm::{Ir, Linkage, Module};
+use crate::mark::Object;
+use crate::prepare::{self, Heat};
 use anyhow::Result;
-use relvt_abi::fragment::{self, Fragment};
-use relvt_abi::marker::{THIN_OBJECT, digest};
-use relvt_abi::wire;
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
+use relvt_abi::dispatch::{Processor, common_features};
+use relvt_abi::fragment::Fragment;
+use relvt_abi::marker::GUARD_ROUNDS;
+use relvt_abi::program::{Program, ReferenceKind};
+use relvt_abi::symbols::{FRAGMENT, FRAGMENT_TAG, THIN_OBJECT, itanium, metadata::UNITS};
+use relvt_abi::{digest, wire};
 
-/// Named metadata, from marking until the compilation ends: the `Object`, as JSON.
-const PENDING: &str = "relvt.object";
-
-#[derive(Serialize, Deserialize)]
-pub struct Object {
-    /// Tells this file's internal classes and symbols from those of other files. Most edits leave
-    /// it as it is, or they would change the plan and so spoil ThinLTO's cache.
-    pub id: u64,
-    /// Whether the id covers a symbol that no other object of a link can define.
-    unique: bool,
-    pub thin: bool,
-}
-
-impl Object {
-    pub fn new(module: Module, thin: bool, macros: u64, files: u64) -> Self {
-        let strong = |it: &Value| {
-            !it.is_declaration()
-                && it.linkage() == Linkage::External
-                && !it.name_starts_with("llvm.")
-        };
-        let symbol = module.globals().filter(strong).map(Value::name).min();
-
-        // Without such a symbol, only the code itself can tell two files of one name apart.
-        let code = if symbol.is_none() || !thin { files } else { 0 }.to_le_bytes();
-        let source = module.source();
-        let pieces = [
-            source.as_bytes(),
-            symbol.as_deref().unwrap_or_default().as_bytes(),
-            &macros.to_le_bytes(),
-            &code,
-        ];
-        Self { id: digest(pieces), unique: symbol.is_some(), thin }
+pub fn run(module: &mut Module) -> Result<bool> {
+    let Some(object) = module.edit(Object::take) else { return Ok(false) };
+    module.edit(forget_copies);
+    module.edit(|ir| {
+        ir.variables()
+            .filter(|&it| it.is_local() && symbols::may_move(it))
+            .for_each(|it| it.exempt_from_sanitizers())
+    });
+    if !object.thin {
+        module.edit(symbols::allow_plan_to_define_tables);
+        return Ok(true);
     }
+    let mut fragment = fragment(module, ReferenceKind::Held);
+    module.edit(|ir| {
+        ir.erase_named_metadata(UNITS); // Or every importer would get a copy.
+        mark_calls(ir);
+        mark_addresses(ir, &mut fragment.program, &object);
+        symbols::open(ir, &mut fragment.program, &object);
+    });
+    fragment.call_sites = module.edit(wrappers::wrap_markers);
 
-    pub fn leave_in(&self, module: Module) -> Result<()> {
-        module.add_named_metadata(PENDING, &[serde_json::to_string(self)?]);
-        Ok(())
-    }
-}
-
-pub fn run(module: Module) -> Result<bool> {
-    let [pending] = module.named_metadata(PENDING)[..] else { return Ok(false) };
-    let object: Object = serde_json::from_str(pending.elements()[0].text().unwrap_or_default())?;
-    module.erase_named_metadata(PENDING);
-    // LLVM makes the same suffix when it shares an internal symbol, so tools know to ignore it.
-    let suffix = format!(".llvm.{}", object.id);
-    tables::open(module, (object.thin || object.unique).then_some(&suffix), object.thin);
-    if object.thin {
-        let fragment = Fragment { vtts: vtts::list(module, &suffix), ..describe(module) };
-        module.erase_named_metadata(UNITS); // Or every importer would get a copy.
-        vtts::mark(module, &suffix);
-        reads::defer(module);
-        let bytes = wire::encode_fragment(&fragment);
-        let stored = module.add_bytes(&bytes);
-        stored.rename(fragment::SYMBOL);
-        stored.set_section("llvm.metadata"); // Which is never emitted.
-        for name in [THIN_OBJECT, &format!("{}{}", fragment::TAG, digest([&*bytes]))] {
-            module.add_variable(name, module.int(8), 1).share(Linkage::Replaceable { kept: true });
+    let bytes = wire::encode_fragment(&fragment);
+    module.edit(|ir| {
+        ir.add_variable(FRAGMENT, ir.byte_array(&bytes)).set_section("llvm.metadata"); // Never emitted.
+        for name in [THIN_OBJECT, &format!("{FRAGMENT_TAG}{}", digest([&*bytes]))] {
+            ir.add_variable(name, ir.int(8).zero()).set_hidden(Linkage::LLVMWeakAnyLinkage);
         }
-    }
+    });
     Ok(true)
 }
 
-pub fn describe(module: Module) -> Fragment {
-    let (mut program, handles) = collect::run(module);
-    for (symbol, global) in program.symbols.iter_mut().zip(&handles.symbols) {
-        symbol.root = collect::stays_by_itself(*global);
+pub fn fragment(module: &mut Module, in_constants: ReferenceKind) -> Fragment {
+    let mut program = describe::run(module, in_constants);
+    module.edit(|ir| {
+        program
+            .symbols
+            .iter_mut()
+            .zip(ir.globals())
+            .for_each(|(it, global)| it.root = describe::stays_by_itself(global));
+        Fragment { program, features: features(ir), call_sites: Vec::new() }
+    })
+}
+
+/// The processor features for the functions that relvt adds to this module.
+pub fn features(ir: Ir) -> Option<String> {
+    let defined = ir.functions().filter(|it| !it.is_declaration());
+    common_features(defined.filter_map(|it| it.text_attribute("target-features")))
+}
+
+fn mark_calls(ir: Ir) {
+    let (markers, processor, mut heat) =
+        (prepare::slot_markers(ir), Processor::of(&ir.triple()), Heat::default());
+    // Any module may call a function that is not internal or whose address is taken.
+    let alone = markers.iter().map(|(marker, _)| (*marker, Vec::new())).collect_vec();
+    heat.spread(&alone, |it| !it.is_local() || it.calls().len() < it.users().len());
+    let judged = markers.iter().map(|(marker, _)| {
+        let mut calls = prepare::virtual_calls(*marker);
+        calls.iter().for_each(|&it| prepare::limit_inlining(it, &mut heat));
+        calls.retain(|&it| heat.is_hot_by_itself(it));
+        let loads = marker.calls().into_iter();
+        (
+            calls,
+            loads
+                .filter_map(|it| Some((it, prepare::judge_load(ir, processor?, it, &mut heat)?)))
+                .collect(),
+        )
+    });
+    for ((hot, loads), (_, read)) in judged.collect_vec().into_iter().zip(&markers) {
+        hot.into_iter().for_each(|it| prepare::guard(ir, it, read, GUARD_ROUNDS));
+        prepare::mark_stub_calls(ir, loads, read);
     }
-    tables::doubt_fixed(module, &handles, &mut program);
-    Fragment { program, features: Baseline::of(module).0, vtts: Vec::new() }
+}
+
+fn mark_addresses(ir: Ir, program: &mut Program, object: &Object) {
+    for table in ir.variables().filter(|it| symbols::may_move(*it) && itanium::is_table(&it.name()))
+    {
+        prepare::mark_addresses(ir, table, &symbols::name_in_plan(*table, object));
+    }
+    for vtt in &mut program.vtts {
+        let variable = ir.variable(&vtt.name).expect("it was just described");
+        vtt.name = symbols::name_in_plan(*variable, object);
+        vtt.has_other_uses =
+            !symbols::may_move(variable) || prepare::mark_vtts(ir, variable, &vtt.name);
+    }
 }

@@ -1,5 +1,4 @@
 // What LLVM's C API lacks for reading and changing IR. `bridge.rs` declares these functions.
-
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -10,7 +9,9 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/IR/ValueHandle.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -21,19 +22,101 @@ struct Frequency {
   bool profiled, hotInProfile;
 };
 
+struct Values {
+  Value *const *start;
+  size_t length;
+
+  Value *const *begin() const { return start; }
+  Value *const *end() const { return start + length; }
+
+  SmallVector<GlobalValue *> globals() const {
+    return to_vector(map_range(*this, [](Value *it) { return cast<GlobalValue>(it); }));
+  }
+};
+
+/// `Queue` in `ir.rs`.
+struct Queue {
+  Values instructions, released, compilerUsed, used, replacements, erased;
+};
+
 extern "C" {
+
+/// Returns false, and leaves the rest undone, at a value to erase that is still in use.
+bool relvt_finish_edit(LLVMModuleRef raw, const Queue *queue) {
+  Module &module = *unwrap(raw);
+  // Each step below can free or remake values that a later one is given.
+  const std::vector<WeakTrackingVH> replacements(queue->replacements.begin(), queue->replacements.end());
+  const std::vector<WeakVH> erased(queue->erased.begin(), queue->erased.end());
+  for (Value *instruction : queue->instructions) {
+    if (!instruction->use_empty())
+      return false;
+    instruction->deleteValue();
+  }
+  const SmallPtrSet<Value *, 32> released(queue->released.begin(), queue->released.end());
+  if (!released.empty())
+    removeFromUsedLists(module, [&](Constant *it) { return released.contains(it); });
+  if (queue->compilerUsed.length)
+    appendToCompilerUsed(module, queue->compilerUsed.globals());
+  if (queue->used.length)
+    appendToUsed(module, queue->used.globals());
+  for (size_t at = 0; at < replacements.size(); at += 2)
+    if (replacements[at] && replacements[at + 1] && replacements[at] != replacements[at + 1])
+      replacements[at]->replaceAllUsesWith(replacements[at + 1]);
+  for (const WeakVH &handle : erased)
+    if (auto *global = cast_or_null<GlobalValue>(handle)) {
+      global->removeDeadConstantUsers();
+      if (!global->use_empty())
+        return false;
+      global->eraseFromParent();
+    }
+  return true;
+}
+
+void relvt_unlink(LLVMValueRef instruction) {
+  unwrap<Instruction>(instruction)->removeFromParent();
+  unwrap<Instruction>(instruction)->dropAllReferences();
+}
+
+void relvt_remove_dead_constants(LLVMModuleRef module) {
+  for (GlobalValue &global : unwrap(module)->global_values())
+    global.removeDeadConstantUsers();
+}
+
+/// Unlike LLVM's own pass for this, it computes no analysis and leaves the callers' attributes.
+void relvt_inline_calls(LLVMModuleRef module, const char *attribute) {
+  for (Function &function : *unwrap(module))
+    if (!function.isDeclaration() && function.hasFnAttribute(attribute))
+      for (User *user : make_early_inc_range(function.users()))
+        if (auto *call = dyn_cast<CallBase>(user); call && call->getCalledFunction() == &function) {
+          InlineFunctionInfo info;
+          InlineFunction(*call, info);
+        }
+}
 
 bool relvt_is_dso_local(LLVMValueRef global) { return unwrap<GlobalValue>(global)->isDSOLocal(); }
 
-void relvt_clear_dso_local(LLVMValueRef global) { unwrap<GlobalValue>(global)->setDSOLocal(false); }
+void relvt_set_dso_local(LLVMValueRef value, bool isLocal) {
+  GlobalValue &global = *unwrap<GlobalValue>(value);
+  global.setDSOLocal(isLocal || global.isImplicitDSOLocal());
+}
 
-void relvt_remove_dead_constant_users(LLVMValueRef constant) {
-  unwrap<Constant>(constant)->removeDeadConstantUsers();
+void relvt_exempt_from_sanitizers(LLVMValueRef variable) {
+  GlobalValue::SanitizerMetadata exempt;
+  exempt.NoAddress = exempt.NoHWAddress = true;
+  unwrap<GlobalVariable>(variable)->setSanitizerMetadata(exempt);
+}
+
+bool relvt_can_be_omitted(LLVMValueRef global) {
+  return unwrap<GlobalValue>(global)->canBeOmittedFromSymbolTable();
+}
+
+LLVMValueRef relvt_find_global(LLVMModuleRef module, const char *name, size_t length) {
+  return wrap(unwrap(module)->getNamedValue(StringRef(name, length)));
 }
 
 void relvt_erase_named_metadata(LLVMModuleRef module, const char *name) {
   if (NamedMDNode *node = unwrap(module)->getNamedMetadata(name))
-    node->eraseFromParent();
+    unwrap(module)->eraseNamedMetadata(node);
 }
 
 LLVMValueRef relvt_add_function(LLVMModuleRef module, const char *name, LLVMTypeRef type) {
@@ -79,35 +162,43 @@ void relvt_frequencies(LLVMValueRef *instructions, size_t count, Frequency *out)
   LoopInfo loops(dominators);
   BranchProbabilityInfo branches(function, loops, nullptr, &dominators);
   BlockFrequencyInfo blocks(function, branches, loops);
-  // Reading the profile's summary is slow, and every function of the link has the same.
-  static const ProfileSummaryInfo profile(*function.getParent());
+  // Reading the profile's summary is slow, and every function of a module has the same.
+  static thread_local std::optional<ProfileSummaryInfo> profile;
+  static thread_local const Module *profiled;
+  if (std::exchange(profiled, function.getParent()) != function.getParent())
+    profile.emplace(*profiled);
   for (LLVMValueRef instruction : ArrayRef(instructions, count)) {
     const BasicBlock *block = unwrap<Instruction>(instruction)->getParent();
     std::optional<uint64_t> runs = blocks.getBlockProfileCount(block);
     *out++ = {double(blocks.getBlockFreq(block).getFrequency()) /
                   double(blocks.getEntryFreq().getFrequency()),
-              loops.getLoopDepth(block), runs && profile.hasProfileSummary(),
-              runs && profile.isHotCount(*runs)};
+              loops.getLoopDepth(block), runs && profile->hasProfileSummary(),
+              runs && profile->isHotCount(*runs)};
   }
 }
 
-/// Puts a test before an indirect call: if `vptr` is among `points`, call `target` instead.
-void relvt_guard_call(LLVMValueRef call, LLVMValueRef vptr, LLVMValueRef target,
-                      LLVMValueRef *points, size_t count) {
-  promoteCallWithVTableCmp(*unwrap<CallBase>(call), unwrap<Instruction>(vptr),
-                           unwrap<Function>(target),
-                           ArrayRef(unwrap<Constant>(points, count), count), nullptr);
+/// LLVM's function copies the call under a comparison of its callee, which this replaces.
+void relvt_version_call(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef target) {
+  CallBase &copy = versionCallSite(*unwrap<CallBase>(call), unwrap(target), nullptr);
+  copy.setCalledOperand(unwrap(target));
+  auto *branch = cast<BranchInst>(copy.getParent()->getSinglePredecessor()->getTerminator());
+  auto *comparison = dyn_cast<Instruction>(branch->getCondition());
+  branch->setCondition(unwrap(condition));
+  if (comparison)
+    comparison->eraseFromParent();
 }
 
-/// If the module has debug information, says that a function comes from line 1 of an imaginary
-/// file.
 void relvt_give_line(LLVMValueRef value, const char *file) {
   Function &function = *unwrap<Function>(value);
-  auto units = function.getParent()->debug_compile_units();
-  if (units.empty())
-    return;
-  DIBuilder builder(*function.getParent(), true, *units.begin());
+  Module &module = *function.getParent();
+  auto units = module.debug_compile_units();
+  DIBuilder builder(module, true, units.empty() ? nullptr : *units.begin());
   DIFile *source = builder.createFile(file, "");
+  if (units.empty()) {
+    builder.createCompileUnit(dwarf::DW_LANG_C99, source, "relvt", true, "", 0);
+    if (!module.getModuleFlag("Debug Info Version"))
+      module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+  }
   function.setSubprogram(builder.createFunction(
       source, function.getName(), "", source, 1,
       builder.createSubroutineType(builder.getOrCreateTypeArray({})), 1,
@@ -115,18 +206,5 @@ void relvt_give_line(LLVMValueRef value, const char *file) {
   for (Instruction &instruction : function.getEntryBlock())
     instruction.setDebugLoc(DILocation::get(function.getContext(), 1, 0, function.getSubprogram()));
   builder.finalizeSubprogram(function.getSubprogram());
-}
-
-void relvt_keep(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
-  appendToCompilerUsed(*unwrap(module), ArrayRef(unwrap<GlobalValue>(globals, count), count));
-}
-
-void relvt_retain(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
-  appendToUsed(*unwrap(module), ArrayRef(unwrap<GlobalValue>(globals, count), count));
-}
-
-void relvt_stop_keeping(LLVMModuleRef module, LLVMValueRef *globals, size_t count) {
-  SmallPtrSet<Value *, 32> released(unwrap(globals), unwrap(globals) + count);
-  removeFromUsedLists(*unwrap(module), [&](Constant *used) { return released.contains(used); });
 }
 }

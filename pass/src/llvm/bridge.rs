@@ -1,18 +1,28 @@
-//! The functions of the C++ files in this directory.
+//! The functions of the C++ files in this folder, which say what each one does.
 
-use llvm_sys::prelude::{LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
+use llvm_sys::prelude::{LLVMModuleRef as Module, LLVMTypeRef as Type, LLVMValueRef as Value};
 use std::ffi::{c_char, c_void};
+
+/// The places in LLVM's pipelines where the plugin runs. `pipeline.cpp` has the same list.
+#[derive(Clone, Copy)]
+#[repr(C)]
+#[allow(dead_code, reason = "only the C++ makes them")]
+pub enum Step {
+    /// In Clang: before the optimiser, after it, and after it for code that becomes native at once.
+    StartObject,
+    FinishObject,
+    FinishNative,
+    /// In lld under full LTO: before dead code is removed, after that, and after the optimiser.
+    BeforeLink,
+    StartLink,
+    FinishLink,
+    StartThinBackend,
+}
 
 #[repr(C)]
 pub struct Hooks {
-    pub mark: extern "C" fn(LLVMModuleRef) -> bool,
-    pub fold: extern "C" fn(LLVMValueRef) -> bool,
-    pub finish_object: extern "C" fn(LLVMModuleRef) -> bool,
-    pub finish_native: extern "C" fn(LLVMModuleRef) -> bool,
-    pub hold_unused: extern "C" fn(LLVMModuleRef) -> bool,
-    pub link: extern "C" fn(LLVMModuleRef) -> bool,
-    pub seal: extern "C" fn(LLVMModuleRef) -> bool,
-    pub thin_backend: extern "C" fn(LLVMModuleRef) -> bool,
+    pub module: extern "C" fn(Step, Module) -> bool,
+    pub peephole: extern "C" fn(Value) -> bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -25,72 +35,58 @@ pub struct Frequency {
     pub hot_in_profile: bool,
 }
 
-pub type TextSink = extern "C" fn(state: *mut c_void, text: *const c_char, length: usize, tag: i32);
-
-/// What `relvt_read_bitcode` gives its sink.
-pub mod tag {
-    pub const FAILURE: i32 = 0;
-    pub const SOURCE: i32 = 1;
-    pub const THIN: i32 = 2;
-    pub const DEFINED: i32 = 3;
-    pub const USED: i32 = 5;
+#[repr(C)]
+pub struct Values {
+    pub start: *const Value,
+    pub length: usize,
 }
+
+/// What a piece of bytes is that the bridge hands back. `bitcode.cpp` has the same list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+#[allow(dead_code, reason = "only the C++ makes them")]
+pub enum Piece {
+    Result,
+    Failure,
+    Source,
+    Thin,
+    Defined,
+    Undefined,
+    Used,
+}
+
+pub type Sink =
+    extern "C" fn(state: *mut c_void, start: *const c_char, length: usize, piece: Piece);
+type Text = *const c_char;
+type State = *mut c_void;
 
 unsafe extern "C" {
     pub fn relvt_register(builder: *mut c_void, in_clang: bool, hooks: &Hooks) -> bool;
-    pub fn relvt_remove_temporary_files();
-    pub fn relvt_is_dso_local(global: LLVMValueRef) -> bool;
-    pub fn relvt_clear_dso_local(global: LLVMValueRef);
-    pub fn relvt_remove_dead_constant_users(constant: LLVMValueRef);
-    pub fn relvt_erase_named_metadata(module: LLVMModuleRef, name: *const c_char);
-    pub fn relvt_add_function(
-        module: LLVMModuleRef,
-        name: *const c_char,
-        ty: LLVMTypeRef,
-    ) -> LLVMValueRef;
-    pub fn relvt_split_offset(
-        module: LLVMModuleRef,
-        value: LLVMValueRef,
-        offset: &mut i64,
-    ) -> LLVMValueRef;
-    pub fn relvt_fold_load(
-        module: LLVMModuleRef,
-        pointer: LLVMValueRef,
-        offset: i64,
-        ty: LLVMTypeRef,
-    ) -> LLVMValueRef;
-    pub fn relvt_set_memory(value: LLVMValueRef, kind: u32);
-    pub fn relvt_frequencies(instructions: *mut LLVMValueRef, count: usize, out: *mut Frequency);
-    pub fn relvt_guard_call(
-        call: LLVMValueRef,
-        vptr: LLVMValueRef,
-        target: LLVMValueRef,
-        points: *mut LLVMValueRef,
-        count: usize,
-    );
-    pub fn relvt_give_line(function: LLVMValueRef, file: *const c_char);
-    pub fn relvt_keep(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
-    pub fn relvt_retain(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
-    pub fn relvt_stop_keeping(module: LLVMModuleRef, globals: *mut LLVMValueRef, count: usize);
-    pub fn relvt_demangle(name: *const c_char, length: usize, sink: TextSink, state: *mut c_void);
-    pub fn relvt_write_thin(module: LLVMModuleRef, sink: TextSink, state: *mut c_void);
-    pub fn relvt_read_constant(
-        data: *const c_char,
-        length: usize,
-        name: *const c_char,
-        sink: TextSink,
-        state: *mut c_void,
-    );
-    pub fn relvt_read_languages(
-        data: *const c_char,
-        length: usize,
-        sink: TextSink,
-        state: *mut c_void,
-    );
-    pub fn relvt_read_bitcode(
-        data: *const c_char,
-        length: usize,
-        sink: TextSink,
-        state: *mut c_void,
-    );
+    pub safe fn relvt_remove_temporary_files();
+
+    pub fn relvt_finish_edit(module: Module, lists: &[Values; 6]) -> bool;
+    pub fn relvt_remove_dead_constants(module: Module);
+    pub fn relvt_inline_calls(module: Module, attribute: Text);
+    pub fn relvt_erase_named_metadata(module: Module, name: Text);
+    pub fn relvt_find_global(module: Module, name: Text, length: usize) -> Value;
+    pub fn relvt_add_function(module: Module, name: Text, ty: Type) -> Value;
+    pub fn relvt_split_offset(module: Module, value: Value, offset: &mut i64) -> Value;
+    pub fn relvt_fold_load(module: Module, pointer: Value, offset: i64, ty: Type) -> Value;
+    pub fn relvt_is_dso_local(global: Value) -> bool;
+    pub fn relvt_set_dso_local(global: Value, is_local: bool);
+    pub fn relvt_exempt_from_sanitizers(variable: Value);
+    pub fn relvt_can_be_omitted(global: Value) -> bool;
+    pub fn relvt_set_memory(value: Value, kind: u32);
+    pub fn relvt_unlink(instruction: Value);
+    pub fn relvt_frequencies(calls: *mut Value, count: usize, out: *mut Frequency);
+    pub fn relvt_version_call(call: Value, condition: Value, target: Value);
+    pub fn relvt_give_line(function: Value, file: Text);
+
+    pub fn relvt_demangle(name: Text, length: usize, sink: Sink, state: State);
+    pub fn relvt_parse(beside: Module, data: Text, length: usize, only_header: bool) -> Module;
+    pub fn relvt_write_thin(module: Module, sink: Sink, state: State);
+    pub fn relvt_write_object(module: Module, sink: Sink, state: State);
+    pub fn relvt_read_constant(data: Text, length: usize, name: Text, sink: Sink, state: State);
+    pub fn relvt_read_languages(data: Text, length: usize, sink: Sink, state: State);
+    pub fn relvt_read_bitcode(data: Text, length: usize, sink: Sink, state: State);
 }

@@ -1,128 +1,146 @@
-//! Metadata: strings, constants and tuples of them.
+//! Metadata: strings, constants and tuples of them. The C API reads it only in the guise of a value.
 
-use super::{Module, Value, array, bytes, c_string, count};
+use super::{GlobalVariable, Instruction, Ir, Value, array, bridge, bytes, c_string, count};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
 
-const FLAGS: &str = "llvm.module.flags";
-
-// The C API reads metadata only in the guise of a value.
-handle!(Metadata, LLVMValueRef);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Metadata<'m>(Value<'m>);
 
 impl<'m> Metadata<'m> {
     pub fn text(self) -> Option<&'m str> {
         let mut length = 0;
-        let start = ffi!(LLVMGetMDString(self.0, &mut length));
-        (!start.is_null()).then(|| str::from_utf8(bytes(start, length as usize)).ok())?
+        // SAFETY: this gives null for anything but a string, and the context never frees a string.
+        unsafe {
+            LLVMGetMDString(self.0.raw(), &mut length)
+                .as_ref()
+                .and_then(|it| str::from_utf8(bytes(it, length as usize)).ok())
+        }
     }
 
     pub fn integer(self) -> Option<i64> {
-        Value::of(self.0).integer()
+        self.0.as_integer()
     }
 
-    /// The elements of a tuple.
+    /// Those of a tuple.
     pub fn elements(self) -> Vec<Self> {
-        let mut raw = vec![std::ptr::null_mut(); ffi!(LLVMGetMDNodeNumOperands(self.0)) as usize];
-        ffi!(LLVMGetMDNodeOperands(self.0, raw.as_mut_ptr()));
-        raw.into_iter().filter(|it| !it.is_null()).map(Self::of).collect()
+        // SAFETY: operands are asked only of a node, and the vector has room for them all.
+        unsafe {
+            if LLVMIsAMDNode(self.0.raw()).is_null() {
+                return Vec::new();
+            }
+            let mut all =
+                vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(self.0.raw()) as usize];
+            LLVMGetMDNodeOperands(self.0.raw(), all.as_mut_ptr());
+            all.into_iter().filter_map(|it| Value::maybe(it)).map(Self).collect()
+        }
+    }
+
+    pub fn first_text(self) -> Option<&'m str> {
+        self.elements().first()?.text()
     }
 }
 
 impl<'m> Value<'m> {
     /// An argument of type `metadata`.
     pub fn as_metadata(self) -> Metadata<'m> {
-        Metadata::of(self.0)
+        Metadata(self)
     }
 }
 
-impl<'m> Module<'m> {
+impl<'m> Ir<'m> {
     pub fn named_metadata(self, name: &str) -> Vec<Metadata<'m>> {
         let name = c_string(name);
-        let length = ffi!(LLVMGetNamedMetadataNumOperands(self.0, name.as_ptr()));
-        let mut raw = vec![std::ptr::null_mut(); length as usize];
-        ffi!(LLVMGetNamedMetadataOperands(self.0, name.as_ptr(), raw.as_mut_ptr()));
-        raw.into_iter().map(Metadata::of).collect()
-    }
-
-    /// Adds a tuple of strings to the named list.
-    pub fn add_named_metadata(self, name: &str, texts: &[String]) {
-        let tuple = ffi!(LLVMMetadataAsValue(self.context(), self.tuple(texts)));
-        ffi!(LLVMAddNamedMetadataOperand(self.0, c_string(name).as_ptr(), tuple));
-    }
-
-    pub fn erase_named_metadata(self, name: &str) {
-        ffi!(super::bridge::relvt_erase_named_metadata(self.0, c_string(name).as_ptr()));
-    }
-
-    /// The number that a module flag holds.
-    pub fn flag(self, name: &str) -> Option<i64> {
-        let mut flags = self.named_metadata(FLAGS).into_iter().map(Metadata::elements);
-        flags.find(|it| it[1].text() == Some(name))?[2].integer()
-    }
-
-    pub fn flags_where(self, wanted: impl Fn(&str) -> bool) -> Vec<Metadata<'m>> {
-        let mut flags = self.named_metadata(FLAGS);
-        flags.retain(|flag| flag.elements()[1].text().is_some_and(&wanted));
-        flags
-    }
-
-    pub fn set_flags(self, flags: Vec<Metadata<'m>>) {
-        self.erase_named_metadata(FLAGS);
-        for flag in flags {
-            ffi!(LLVMAddNamedMetadataOperand(self.0, c_string(FLAGS).as_ptr(), flag.0));
+        // SAFETY: the vector has room for as many nodes as LLVM says that it will write.
+        unsafe {
+            let mut all = vec![
+                std::ptr::null_mut();
+                LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr()) as usize
+            ];
+            LLVMGetNamedMetadataOperands(self.raw, name.as_ptr(), all.as_mut_ptr());
+            all.into_iter().map(|it| Metadata(Value::new(it))).collect()
         }
     }
 
-    /// The tuples of one kind on a global.
-    pub fn attachments(self, global: Value<'m>, kind: &str) -> Vec<Metadata<'m>> {
+    pub fn add_named_metadata(self, name: &str, tuple: Metadata<'m>) {
+        assert!(!tuple.elements().is_empty());
+        // SAFETY: what has elements is a node.
+        unsafe { LLVMAddNamedMetadataOperand(self.raw, c_string(name).as_ptr(), tuple.0.raw()) }
+    }
+
+    /// The nodes stay in the context.
+    pub fn erase_named_metadata(self, name: &str) {
+        // SAFETY: the bridge takes any name, and no handle stands for the list itself.
+        unsafe { bridge::relvt_erase_named_metadata(self.raw, c_string(name).as_ptr()) }
+    }
+
+    /// The tuples of one kind on a variable.
+    pub fn attachments(self, variable: GlobalVariable<'m>, kind: &str) -> Vec<Metadata<'m>> {
         let (kind, mut length) = (self.kind(kind), 0);
-        let entries = ffi!(LLVMGlobalCopyAllMetadata(global.0, &mut length));
-        let found = (0..).take(length).filter_map(|at| {
-            let tuple = ffi!(LLVMValueMetadataEntriesGetMetadata(entries, at));
-            (ffi!(LLVMValueMetadataEntriesGetKind(entries, at)) == kind)
-                .then(|| Metadata::of(ffi!(LLVMMetadataAsValue(self.context(), tuple))))
-        });
-        let found = found.collect();
-        ffi!(LLVMDisposeValueMetadataEntries(entries));
-        found
+        // SAFETY: each index is below the length, and the entries are freed after the last use.
+        unsafe {
+            let entries = LLVMGlobalCopyAllMetadata(variable.raw(), &mut length);
+            let wanted = (0..)
+                .take(length)
+                .filter(|&at| LLVMValueMetadataEntriesGetKind(entries, at) == kind);
+            let found = wanted
+                .map(|at| self.wrap(LLVMValueMetadataEntriesGetMetadata(entries, at)))
+                .collect();
+            LLVMDisposeValueMetadataEntries(entries);
+            found
+        }
     }
 
-    pub fn attach(self, global: Value<'m>, kind: &str, text: String) {
-        ffi!(LLVMGlobalSetMetadata(global.0, self.kind(kind), self.tuple(&[text])));
+    /// Attaches a tuple of one string, or removes all those of the kind.
+    pub fn set_attachment(self, variable: GlobalVariable<'m>, kind: &str, text: Option<&str>) {
+        // SAFETY: a variable is a global object, and the tuple is a node.
+        unsafe {
+            match text {
+                Some(text) => LLVMGlobalSetMetadata(
+                    variable.raw(),
+                    self.kind(kind),
+                    LLVMValueAsMetadata(self.tuple(&[text]).0.raw()),
+                ),
+                None => LLVMGlobalEraseMetadata(variable.raw(), self.kind(kind)),
+            }
+        }
     }
 
-    /// Attaches an empty tuple.
-    pub fn flag_instruction(self, instruction: Value<'m>, kind: &str) {
-        let empty = ffi!(LLVMMetadataAsValue(self.context(), self.tuple(&[])));
-        ffi!(LLVMSetMetadata(instruction.0, self.kind(kind), empty));
+    pub fn tag(self, instruction: Instruction<'m>, kind: &str) -> Option<Metadata<'m>> {
+        // SAFETY: any instruction can be asked, and gives a node or null.
+        unsafe { Value::maybe(LLVMGetMetadata(instruction.raw(), self.kind(kind))) }.map(Metadata)
     }
 
-    pub fn detach(self, global: Value<'m>, kind: &str) {
-        ffi!(LLVMGlobalEraseMetadata(global.0, self.kind(kind)));
+    /// Attaches an empty tuple, or removes the one of that kind.
+    pub fn set_tag(self, instruction: Instruction<'m>, kind: &str, present: bool) {
+        let tuple: LLVMValueRef =
+            if present { self.tuple::<&str>(&[]).0.raw() } else { std::ptr::null_mut() };
+        // SAFETY: it is a node, or null.
+        unsafe { LLVMSetMetadata(instruction.raw(), self.kind(kind), tuple) }
     }
 
-    /// Removes an instruction's tuple of one kind, and returns the string in it.
-    pub fn take_tag(self, instruction: Value<'m>, kind: &str) -> Option<&'m str> {
-        let kind = self.kind(kind);
-        let tag = ffi!(LLVMGetMetadata(instruction.0, kind));
-        let text = (!tag.is_null()).then(|| Metadata::of(tag))?.elements().first()?.text();
-        ffi!(LLVMSetMetadata(instruction.0, kind, std::ptr::null_mut()));
-        text
+    pub fn tuple<Text: AsRef<str>>(self, texts: &[Text]) -> Metadata<'m> {
+        // SAFETY: LLVM copies each string, and the array has that many.
+        unsafe {
+            let string =
+                |it: &str| LLVMMDStringInContext2(self.context(), it.as_ptr().cast(), it.len());
+            let strings: Vec<LLVMMetadataRef> =
+                texts.iter().map(|it| string(it.as_ref())).collect();
+            self.wrap(LLVMMDNodeInContext2(self.context(), array(&strings), strings.len()))
+        }
     }
 
-    pub fn has_profile(self, instruction: Value<'m>) -> bool {
-        !ffi!(LLVMGetMetadata(instruction.0, self.kind("prof"))).is_null()
+    /// # Safety
+    /// `raw` must be metadata of this context.
+    unsafe fn wrap(self, raw: LLVMMetadataRef) -> Metadata<'m> {
+        // SAFETY: the caller vouches for `raw`, and the context owns the value that stands for it.
+        Metadata(unsafe { Value::new(LLVMMetadataAsValue(self.context(), raw)) })
     }
 
     fn kind(self, name: &str) -> u32 {
-        ffi!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), count(name.as_bytes())))
-    }
-
-    fn tuple(self, texts: &[String]) -> LLVMMetadataRef {
-        let string = |it: &String| {
-            ffi!(LLVMMDStringInContext2(self.context(), it.as_ptr().cast(), it.len()))
-        };
-        let strings: Vec<LLVMMetadataRef> = texts.iter().map(string).collect();
-        ffi!(LLVMMDNodeInContext2(self.context(), array(&strings), strings.len()))
+        // SAFETY: LLVM copies that many bytes.
+        unsafe {
+            LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), count(name.as_bytes()))
+        }
     }
 }

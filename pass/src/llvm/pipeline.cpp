@@ -7,26 +7,31 @@
 
 using namespace llvm;
 
+enum class Step {
+  StartObject,
+  FinishObject,
+  FinishNative,
+  BeforeLink,
+  StartLink,
+  FinishLink,
+  StartThinBackend,
+};
+
 /// Each returns whether it changed anything.
 struct Hooks {
-  bool (*mark)(LLVMModuleRef);
-  bool (*fold)(LLVMValueRef);
-  bool (*finishObject)(LLVMModuleRef);
-  bool (*finishNative)(LLVMModuleRef);
-  bool (*holdUnused)(LLVMModuleRef);
-  bool (*link)(LLVMModuleRef);
-  bool (*seal)(LLVMModuleRef);
-  bool (*thinBackend)(LLVMModuleRef);
+  bool (*module)(Step, LLVMModuleRef);
+  bool (*peephole)(LLVMValueRef);
 };
 
 namespace {
 
 struct ModuleHook : PassInfoMixin<ModuleHook> {
-  bool (*hook)(LLVMModuleRef);
+  Hooks hooks;
+  Step step;
   static StringRef name() { return "relvt"; }
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
-    return hook(wrap(&module)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    return hooks.module(step, wrap(&module)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
@@ -53,32 +58,32 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
 
   Hooks hooks = *given;
   builder->registerPipelineStartEPCallback([=](ModulePassManager &passes, OptimizationLevel) {
-    passes.addPass(ModuleHook{{}, hooks.mark});
+    passes.addPass(ModuleHook{{}, hooks, Step::StartObject});
   });
   builder->registerPeepholeEPCallback([=](FunctionPassManager &passes, OptimizationLevel) {
-    passes.addPass(FunctionHook{{}, hooks.fold});
+    passes.addPass(FunctionHook{{}, hooks.peephole});
   });
   builder->registerFullLinkTimeOptimizationEarlyEPCallback([=](ModulePassManager &passes, auto) {
-    passes.addPass(ModuleHook{{}, hooks.holdUnused});
+    passes.addPass(ModuleHook{{}, hooks, Step::BeforeLink});
     passes.addPass(GlobalDCEPass()); // Dead code must not veto a live hierarchy.
-    passes.addPass(ModuleHook{{}, hooks.link});
+    passes.addPass(ModuleHook{{}, hooks, Step::StartLink});
     passes.addPass(GlobalDCEPass());
   });
   builder->registerFullLinkTimeOptimizationLastEPCallback([=](ModulePassManager &passes, auto) {
-    passes.addPass(ModuleHook{{}, hooks.seal});
+    passes.addPass(ModuleHook{{}, hooks, Step::FinishLink});
     passes.addPass(GlobalDCEPass());
   });
 #if LLVM_VERSION_MAJOR >= 22
   builder->registerOptimizerLastEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
-        passes.addPass(ModuleHook{{}, hooks.finishObject});
+        passes.addPass(ModuleHook{{}, hooks, Step::FinishObject});
         if (phase == ThinOrFullLTOPhase::None)
-          passes.addPass(ModuleHook{{}, hooks.finishNative});
+          passes.addPass(ModuleHook{{}, hooks, Step::FinishNative});
       });
   builder->registerPipelineEarlySimplificationEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
         if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-          passes.addPass(ModuleHook{{}, hooks.thinBackend});
+          passes.addPass(ModuleHook{{}, hooks, Step::StartThinBackend});
       });
 #else
   // These points do not say what the pipeline is for. lld reaches them only in a ThinLTO backend.
@@ -87,11 +92,11 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
                                                                auto) mutable {
     if (inClang)
       passes.addPass(
-          ModuleHook{{}, std::exchange(passed, true) ? hooks.finishNative : hooks.finishObject});
+          ModuleHook{{}, hooks, std::exchange(passed, true) ? Step::FinishNative : Step::FinishObject});
   });
   builder->registerPipelineEarlySimplificationEPCallback([=](ModulePassManager &passes, auto) {
     if (!inClang)
-      passes.addPass(ModuleHook{{}, hooks.thinBackend});
+      passes.addPass(ModuleHook{{}, hooks, Step::StartThinBackend});
   });
 #endif
   return true;

@@ -1,78 +1,103 @@
-//! Types, and the constants that need nothing but a type.
+//! Types. The context owns them, and never frees one.
 
-use super::{Value, array, count};
+use super::{Constant, array, count};
 use itertools::Itertools;
-use llvm_sys::LLVMTypeKind::{LLVMArrayTypeKind, LLVMFunctionTypeKind, LLVMStructTypeKind};
+use llvm_sys::LLVMTypeKind::{self, *};
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMTypeRef;
 use std::ffi::CStr;
+use std::marker::PhantomData;
 
-handle!(Type, LLVMTypeRef);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Type<'m>(pub(super) LLVMTypeRef, PhantomData<&'m ()>);
 
 impl<'m> Type<'m> {
-    /// The type of a function that returns `self`.
-    pub fn function(self, parameters: &[Self]) -> Self {
-        Self::of(ffi!(LLVMFunctionType(self.0, array(parameters), count(parameters), 0)))
+    /// # Safety
+    /// `raw` must be a type of the module's context.
+    pub(super) unsafe fn new(raw: LLVMTypeRef) -> Self {
+        Self(raw, PhantomData)
     }
 
-    pub fn variadic_function(self, parameters: &[Self]) -> Self {
-        Self::of(ffi!(LLVMFunctionType(self.0, array(parameters), count(parameters), 1)))
+    pub fn kind(self) -> LLVMTypeKind {
+        // SAFETY: every type has a kind.
+        unsafe { LLVMGetTypeKind(self.0) }
+    }
+
+    pub(super) fn is_sized(self) -> bool {
+        // SAFETY: this asks about any type.
+        unsafe { LLVMTypeIsSized(self.0) != 0 }
+    }
+
+    /// The type of a function that returns `self`.
+    pub fn function(self, parameters: &[Self], variadic: bool) -> Self {
+        assert!(parameters.iter().all(|it| it.is_sized()));
+        // SAFETY: the array has that many types, and each can be a parameter.
+        unsafe {
+            Self::new(LLVMFunctionType(
+                self.0,
+                array(parameters),
+                count(parameters),
+                variadic.into(),
+            ))
+        }
     }
 
     pub fn array(self, length: usize) -> Self {
-        Self::of(ffi!(LLVMArrayType2(self.0, length as u64)))
+        assert!(self.is_sized());
+        // SAFETY: a sized type can be an element.
+        unsafe { Self::new(LLVMArrayType2(self.0, length as u64)) }
     }
 
     pub fn array_length(self) -> Option<usize> {
-        let is_array = ffi!(LLVMGetTypeKind(self.0)) == LLVMArrayTypeKind;
-        is_array.then(|| ffi!(LLVMGetArrayLength2(self.0)).try_into().ok())?
-    }
-
-    pub fn is_void(self) -> bool {
-        ffi!(LLVMGetTypeKind(self.0)) == llvm_sys::LLVMTypeKind::LLVMVoidTypeKind
-    }
-
-    pub fn is_struct(self) -> bool {
-        ffi!(LLVMGetTypeKind(self.0)) == LLVMStructTypeKind
+        // SAFETY: it is asked only of an array.
+        (self.kind() == LLVMArrayTypeKind)
+            .then(|| unsafe { LLVMGetArrayLength2(self.0) }.try_into().ok())?
     }
 
     /// A struct's fields, an array's element, or a function's result and parameters.
-    pub fn inner(self) -> Vec<Self> {
-        let mut raw = vec![std::ptr::null_mut(); ffi!(LLVMGetNumContainedTypes(self.0)) as usize];
-        ffi!(LLVMGetSubtypes(self.0, raw.as_mut_ptr()));
-        raw.into_iter().map(Self::of).collect()
+    pub fn subtypes(self) -> Vec<Self> {
+        // SAFETY: the vector has room for as many types as LLVM says that it will write.
+        unsafe {
+            let mut all = vec![self; LLVMGetNumContainedTypes(self.0) as usize];
+            LLVMGetSubtypes(self.0, all.as_mut_ptr().cast());
+            all
+        }
     }
 
     /// As LLVM prints it, but without the names of structs, which differ from module to module.
     pub fn structure(self) -> String {
-        let inner = || self.inner().into_iter().map(Self::structure).collect_vec();
-        match ffi!(LLVMGetTypeKind(self.0)) {
+        let mut inner = self.subtypes().into_iter().map(Self::structure).collect_vec();
+        match self.kind() {
             LLVMFunctionTypeKind => {
-                let mut inner = inner();
-                inner.extend((ffi!(LLVMIsFunctionVarArg(self.0)) != 0).then(|| "...".to_owned()));
+                // SAFETY: it is a function's type.
+                inner.extend(
+                    (unsafe { LLVMIsFunctionVarArg(self.0) } != 0).then(|| "...".to_owned()),
+                );
                 format!("{} ({})", inner[0], inner[1..].join(", "))
             }
-            LLVMStructTypeKind => format!("{{ {} }}", inner().join(", ")),
-            LLVMArrayTypeKind => format!("[{} x {}]", self.array_length().unwrap_or(0), inner()[0]),
-            _ => {
-                let text = ffi!(LLVMPrintTypeToString(self.0));
-                let owned = ffi!(CStr::from_ptr(text)).to_string_lossy().into_owned();
-                ffi!(LLVMDisposeMessage(text));
-                owned
-            }
+            LLVMStructTypeKind => format!("{{ {} }}", inner.join(", ")),
+            LLVMArrayTypeKind => format!("[{} x {}]", self.array_length().unwrap_or(0), inner[0]),
+            // SAFETY: the text ends in NUL and is ours, and it is copied before it is freed.
+            _ => unsafe {
+                let text = LLVMPrintTypeToString(self.0);
+                let copy = CStr::from_ptr(text).to_string_lossy().into_owned();
+                LLVMDisposeMessage(text);
+                copy
+            },
         }
     }
 
-    pub fn zero(self) -> Value<'m> {
-        Value::of(ffi!(LLVMConstNull(self.0)))
+    pub fn zero(self) -> Constant<'m> {
+        assert!(self.is_sized());
+        // SAFETY: every sized type has a null value.
+        unsafe { Constant::new(LLVMConstNull(self.0)) }
     }
 
-    pub fn constant(self, value: impl TryInto<i64>) -> Value<'m> {
+    pub fn integer(self, value: impl TryInto<i64>) -> Constant<'m> {
+        assert!(self.kind() == LLVMIntegerTypeKind);
         let value = value.try_into().ok().expect("the constant fits 64 bits");
-        Value::of(ffi!(LLVMConstInt(self.0, value.cast_unsigned(), 1)))
-    }
-
-    pub fn constant_array(self, elements: &[Value<'m>]) -> Value<'m> {
-        Value::of(ffi!(LLVMConstArray2(self.0, array(elements), elements.len() as u64)))
+        // SAFETY: it is an integer type.
+        unsafe { Constant::new(LLVMConstInt(self.0, value.cast_unsigned(), (value < 0).into())) }
     }
 }

@@ -4,29 +4,38 @@ use super::facts::Facts;
 use super::markers;
 use super::omit::is_omitted;
 use super::tables::TypeInfos;
-use crate::llvm::{Module, Value};
+use crate::llvm::{Call, Ir, Value};
 use crate::standard;
+use llvm_sys::LLVMOpcode::LLVMCall;
 use relvt_abi::facts::ClassName;
-use relvt_abi::marker::Marker;
+use relvt_abi::marker::{Marker, Query};
+use relvt_abi::symbols::itanium::DYNAMIC_CAST;
 
-pub fn mark<'m>(module: Module<'m>, facts: &mut Facts, type_infos: &TypeInfos<'m>) {
-    let Some(runtime) = module.function(standard::DYNAMIC_CAST) else { return };
+pub fn mark<'m>(ir: Ir<'m>, facts: &mut Facts, type_infos: &TypeInfos<'m>) {
+    let Some(runtime) = ir.function(DYNAMIC_CAST) else { return };
     for user in runtime.users() {
-        let is_call = user.callee() == Some(runtime) && !is_omitted("cast");
-        if !is_call || mark_cast(user, facts, type_infos).is_none() {
+        let call =
+            user.as_call().filter(|it| it.callee() == runtime.value() && !is_omitted("cast"));
+        if call.and_then(|it| mark_cast(ir, it, facts, type_infos)).is_none() {
             facts.refuse("a use of __dynamic_cast by hand");
         }
     }
 }
 
-fn mark_cast<'m>(call: Value<'m>, facts: &mut Facts, type_infos: &TypeInfos<'m>) -> Option<()> {
+fn mark_cast<'m>(
+    ir: Ir<'m>,
+    call: Call<'m>,
+    facts: &mut Facts,
+    type_infos: &TypeInfos<'m>,
+) -> Option<()> {
     let arguments = call.arguments();
     let class = |type_info: &Value<'m>| -> Option<ClassName> {
-        let name = type_info.is_variable().then(|| type_info.name())?;
+        let type_info = type_info.as_variable()?;
+        let name = type_info.name();
         let mangled = name.strip_prefix("_ZTI")?;
         // A class that was incomplete at its first `typeid` has an internal type_info too.
         let external = ClassName::external(mangled);
-        Some(match type_infos.get(type_info) {
+        Some(match type_infos.get(&type_info) {
             Some(class) => class.clone(),
             None if !type_info.is_local() || facts.class(&external).is_some() => external,
             None => facts.unconstructed(mangled),
@@ -35,7 +44,7 @@ fn mark_cast<'m>(call: Value<'m>, facts: &mut Facts, type_infos: &TypeInfos<'m>)
     let (from, to) = (class(arguments.get(1)?)?, class(arguments.get(2)?)?);
     facts.mention(&from);
     let marker = Marker::Cast { from, to };
-    let expected = standard::function_type(call.function().module(), &marker);
-    (call.is_plain_call() && call.called_type() == expected)
-        .then(|| markers::replace(call, &marker, &arguments))
+    let expected = standard::function_type(ir, &Query::Read(marker.clone()));
+    (call.opcode() == Some(LLVMCall) && call.called_type() == expected)
+        .then(|| markers::replace(ir, *call, marker, &arguments))
 }

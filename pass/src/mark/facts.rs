@@ -1,17 +1,15 @@
 //! Takes the front end's report out of a module, and puts it back in its stored form.
 
+use super::Object;
 use super::omit::omit_fact;
 use super::report::{Code, Name, Reader, Report, read_class};
-use crate::export::Object;
-use crate::llvm::{Metadata, Module};
+use crate::llvm::{Ir, Metadata};
 use anyhow::{Context, Result};
 use itertools::{Itertools, chain};
 use relvt_abi::facts::{Class, ClassName, Slot, Unit, Use, UseKind};
+use relvt_abi::symbols::metadata::{FRONT_END, UNITS};
 use relvt_abi::wire;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// `frontend/plugin.cpp` writes it.
-const FRONTEND: &str = "relvt.frontend";
 
 pub struct Facts<'m> {
     pub unit: Unit,
@@ -30,27 +28,22 @@ pub struct Facts<'m> {
 }
 
 impl<'m> Facts<'m> {
-    pub fn take(module: Module<'m>) -> Result<Option<Self>> {
-        let [tuple] = module.named_metadata(FRONTEND)[..] else { return Ok(None) };
-        module.erase_named_metadata(FRONTEND);
+    pub fn take(ir: Ir<'m>) -> Result<Option<Self>> {
+        let [tuple] = ir.named_metadata(FRONT_END)[..] else { return Ok(None) };
+        ir.erase_named_metadata(FRONT_END);
         let elements = tuple.elements();
         let json = elements.first().and_then(|it| it.text()).unwrap_or_default();
         let Report { thin, macros, files, debug_types, unsupported, code } =
             serde_json::from_str(json).context("cannot read the front end's facts")?;
 
-        let object = Object::new(module, thin, macros, files);
+        let object = Object::new(ir, thin, macros, files);
         let id = format!("{:016x}", object.id);
         let internal = elements[1..].iter().tuples().map(|(name, type_id)| {
             (*type_id, Name(name.text().unwrap_or_default().to_owned()).class(&id))
         });
         let mut facts = Self {
             has_type_tests: unsupported.is_none(),
-            unit: Unit {
-                source: module.source().into_owned(),
-                unsupported,
-                debug_types,
-                ..Unit::default()
-            },
+            unit: Unit { source: ir.source(), unsupported, debug_types, ..Unit::default() },
             object,
             internal: internal.collect(),
             id,
@@ -127,7 +120,7 @@ impl<'m> Facts<'m> {
     }
 
     /// Every file sees dozens of the runtime's classes. Only those that matter are stored.
-    pub fn store(mut self, module: Module) -> Result<()> {
+    pub fn store(mut self, ir: Ir) {
         self.unit.uses.sort();
         self.unit.uses.dedup();
         let own = self.classes.iter().filter(|class| !class.runtime).map(|class| &class.name);
@@ -144,8 +137,8 @@ impl<'m> Facts<'m> {
         }
         let classes = self.classes.iter().filter(|class| wanted.contains(&class.name));
         let texts = chain([wire::encode_unit(&self.unit)], classes.map(wire::encode_class));
-        module.add_named_metadata(super::UNITS, &texts.collect_vec());
-        self.object.leave_in(module)
+        ir.add_named_metadata(UNITS, ir.tuple(&texts.collect_vec()));
+        self.object.leave_in(ir)
     }
 }
 

@@ -16,56 +16,55 @@ use super::facts::Facts;
 use super::markers;
 use super::omit::is_omitted;
 use super::report::ReadKind;
-use crate::llvm::{Metadata, Module, Value};
+use crate::llvm::{Function, Instruction, Ir, Metadata, Value};
 use itertools::Itertools;
+use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMICmp};
 use relvt_abi::facts::{Call, Slot, Use, UseKind};
 use relvt_abi::marker::Marker;
+use relvt_abi::symbols::metadata::VPTR;
 use rustc_hash::FxHashMap;
 
 pub const TYPE_TESTS: [&str; 2] = ["llvm.type.test", "llvm.public.type.test"];
 
-/// The front end's tag on each load of a vptr: the index of its function among the readers.
-const VPTR: &str = "relvt.vptr";
-
 /// For each vptr that had a type test: the class's id, or `None` for a call of a member pointer.
 pub type Tested<'m> = FxHashMap<Value<'m>, Option<Metadata<'m>>>;
 
-pub fn remove_type_tests<'m>(module: Module<'m>, facts: &mut Facts) -> Tested<'m> {
+pub fn remove_type_tests<'m>(ir: Ir<'m>, facts: &mut Facts) -> Tested<'m> {
     let mut tested = Tested::default();
-    for test in TYPE_TESTS.iter().filter_map(|it| module.function(it)).flat_map(Value::calls) {
-        let is_assumption = |it: &Value| it.callee().is_some_and(|it| it.name() == "llvm.assume");
-        if !test.users().iter().all(is_assumption) {
+    for test in TYPE_TESTS.iter().filter_map(|it| ir.function(it)).flat_map(|it| it.calls()) {
+        let assumption =
+            |it: Value<'m>| it.as_call().filter(|it| it.callee().name() == "llvm.assume");
+        let assumptions: Option<Vec<_>> = test.users().into_iter().map(assumption).collect();
+        let (Some(assumptions), &[pointer, type_id]) = (assumptions, &test.arguments()[..]) else {
             facts.refuse("a type test of an unknown shape");
             continue;
-        }
-        let (pointer, type_id) = (test.operand(0), test.operand(1).as_metadata());
-        let is_virtual_call = test.is_used();
-        test.users().into_iter().for_each(Value::erase);
-        test.erase();
-        if is_virtual_call {
-            tested.insert(pointer, Some(type_id));
-        } else if pointer.is_address_arithmetic() && !pointer.is_used() {
-            tested.insert(pointer.operand(0), None);
-            pointer.erase();
+        };
+        assumptions.iter().chain([&test]).for_each(|it| ir.erase(**it));
+        let sum = pointer
+            .as_instruction()
+            .filter(|it| it.opcode() == Some(LLVMGetElementPtr) && it.users().is_empty());
+        if !assumptions.is_empty() {
+            tested.insert(pointer, Some(type_id.as_metadata()));
+        } else if let Some(sum) = sum {
+            tested.insert(sum.operands()[0], None);
+            ir.erase(sum);
         }
     }
     tested
 }
 
-pub fn mark<'m>(module: Module<'m>, facts: &mut Facts<'m>, mut tested: Tested<'m>) {
+pub fn mark<'m>(ir: Ir<'m>, facts: &mut Facts<'m>, mut tested: Tested<'m>) {
     let mut unknown: Vec<UseKind> = Vec::new();
-    for function in module.functions().collect_vec() {
-        let tagged = function.instructions().filter(|it| it.is_load());
-        let tagged = tagged.filter_map(|it| Some((it, module.take_tag(it, VPTR)?))).collect_vec();
-        let Some(reader) = tagged.first().map(|(_, tag)| tag.parse::<usize>().ok()) else {
-            continue;
-        };
-
-        let mut found = Vec::new();
+    for function in ir.functions() {
+        let loads = function.instructions().into_iter().filter(|it| it.is_load());
+        let tagged = loads.filter_map(|it| Some((it, ir.tag(it, VPTR)?))).collect_vec();
+        let Some((_, tag)) = tagged.first() else { continue };
+        let (reader, mut found) = (tag.first_text().and_then(|it| it.parse().ok()), Vec::new());
         for (vptr, _) in tagged {
+            ir.set_tag(vptr, VPTR, false);
             let test = tested.remove(&vptr);
-            for user in vptr.users() {
-                found.extend(account_for(vptr, user, test, facts));
+            for user in vptr.users().into_iter().filter_map(Value::as_instruction) {
+                found.extend(account_for(ir, *vptr, user, test, facts));
             }
         }
         unknown.extend(attribute(function, reader, &found, facts));
@@ -90,32 +89,36 @@ enum Unattributed {
 
 /// Marks one use of a vptr, if it needs a marker. `test` is from [`Tested`].
 fn account_for<'m>(
+    ir: Ir<'m>,
     vptr: Value<'m>,
-    user: Value<'m>,
+    user: Instruction<'m>,
     test: Option<Option<Metadata<'m>>>,
     facts: &mut Facts<'m>,
 ) -> Option<Unattributed> {
-    let module = vptr.function().module();
-    if user.is_comparison() && user.operands().any(Value::is_constant) {
+    if user.opcode() == Some(LLVMICmp)
+        && user.operands().iter().any(|it| it.as_constant().is_some())
+    {
         return None;
     }
-    let Some((load, offset)) = read_through(vptr, user) else { return Some(Unattributed::Unknown) };
-    let word = i64::from(module.pointer_size());
-    let (is_pointer, is_offset) = (load.ty() == module.ptr(), load.ty() == module.intptr());
-    let replace = |marker: &Marker, arguments: &[Value<'m>]| {
-        markers::replace(load, marker, arguments);
+    let Some((load, offset)) = read_through(ir, vptr, user) else {
+        return Some(Unattributed::Unknown);
+    };
+    let word = i64::from(ir.pointer_size());
+    let (is_pointer, is_offset) = (load.ty() == ir.ptr(), load.ty() == ir.intptr());
+    let replace = |marker: Marker, arguments: &[Value<'m>]| {
+        markers::replace(ir, load, marker, arguments);
         if user != load {
-            user.erase();
+            ir.erase(user);
         }
     };
-    match (offset.integer(), test) {
+    match (offset.as_integer(), test) {
         (Some(bytes), _) if bytes < -2 * word && is_offset => None,
         (Some(bytes), _) if bytes == -2 * word && is_offset && !is_omitted("top") => {
-            replace(&Marker::Top, &[vptr]);
+            replace(Marker::Top, &[vptr]);
             Some(Unattributed::Read(ReadKind::Top))
         }
         (Some(bytes), _) if bytes == -word && is_pointer && !is_omitted("type_id") => {
-            replace(&Marker::TypeInfo, &[vptr]);
+            replace(Marker::TypeInfo, &[vptr]);
             Some(Unattributed::Read(ReadKind::TypeId))
         }
         (Some(bytes @ 0..), Some(Some(type_id))) if is_pointer && !is_omitted("call") => {
@@ -130,15 +133,15 @@ fn account_for<'m>(
                     class: class.clone(),
                     slot,
                     signature: call.called_type().structure(),
-                    caller: call.function().name().into_owned(),
+                    caller: call.function().name(),
                 }));
-                replace(&Marker::Slot(class, slot), &[vptr]);
+                replace(Marker::Slot(class, slot), &[vptr]);
             }
             None
         }
         (Some(0..), None) if is_pointer => Some(Unattributed::Read(ReadKind::PublicCall)),
         (None, _) | (_, Some(None)) if is_pointer && !is_omitted("member") => {
-            replace(&Marker::Member, &[vptr, offset]);
+            replace(Marker::Member, &[vptr, offset]);
             None
         }
         _ => Some(Unattributed::Unknown),
@@ -146,23 +149,27 @@ fn account_for<'m>(
 }
 
 /// The one load that `user` leads to, and its offset in bytes from the vptr.
-fn read_through<'m>(vptr: Value<'m>, user: Value<'m>) -> Option<(Value<'m>, Value<'m>)> {
-    let module = vptr.function().module();
+fn read_through<'m>(
+    ir: Ir<'m>,
+    vptr: Value<'m>,
+    user: Instruction<'m>,
+) -> Option<(Instruction<'m>, Value<'m>)> {
     if user.is_load() {
-        return Some((user, module.intptr().zero()));
+        return Some((user, *ir.intptr().zero()));
     }
-    let load = user.users().into_iter().exactly_one().ok().filter(|it| it.is_load())?;
-    let offset = match module.split_offset(user) {
-        Some((_, bytes)) => module.intptr().constant(bytes),
-        None => user.byte_offset().filter(|it| it.ty() == module.intptr())?,
+    let load =
+        user.users().into_iter().exactly_one().ok()?.as_instruction().filter(|it| it.is_load())?;
+    let offset = match ir.split_offset(*user) {
+        Some((_, bytes)) => *ir.intptr().integer(bytes),
+        None => user.byte_offset(ir).filter(|it| it.ty() == ir.intptr())?,
     };
-    (user.operand(0) == vptr).then_some((load, offset))
+    (user.operands()[0] == vptr).then_some((load, offset))
 }
 
 /// Takes the classes of a function's reads from the front end, if that saw as many as the IR has.
 /// Returns the uses that are left with no class.
 fn attribute(
-    function: Value,
+    function: Function,
     reader: Option<usize>,
     found: &[Unattributed],
     facts: &mut Facts,

@@ -5,31 +5,30 @@
 
 use super::facts::Facts;
 use super::omit::is_omitted;
-use crate::llvm::{Module, Value};
-use relvt_abi::wire;
-
+use crate::llvm::{GlobalVariable, Ir, Value};
 use itertools::Itertools;
+use llvm_sys::LLVMOpcode::LLVMICmp;
 use relvt_abi::facts::{ClassName, Label, Use, UseKind};
+use relvt_abi::symbols::{itanium, metadata::LABEL};
+use relvt_abi::wire;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub type TypeInfos<'m> = FxHashMap<Value<'m>, ClassName>;
+pub type TypeInfos<'m> = FxHashMap<GlobalVariable<'m>, ClassName>;
 
 /// Returns the class of each type_info that the tables lead to.
-pub fn label<'m>(module: Module<'m>, facts: &mut Facts<'m>) -> TypeInfos<'m> {
+pub fn label<'m>(ir: Ir<'m>, facts: &mut Facts<'m>) -> TypeInfos<'m> {
     let mut type_infos = TypeInfos::default();
-    let mut copies = Vec::new();
-    let is_table = |it: &Value| it.name_starts_with("_ZTV") || it.name_starts_with("_ZTC");
-    for table in module.variables().filter(is_table) {
+    for table in ir.variables().filter(|it| itanium::is_table(&it.name())) {
         if table.is_declaration() {
             let class = table.name().strip_prefix("_ZTV").map(ClassName::external);
             class.inspect(|class| note_comparison(table, class, facts));
             continue;
         }
         // Both come with type tests, and a plain `-flto` build has neither.
-        module.detach(table, "vcall_visibility");
-        copies.extend(table.is_copy().then_some(table));
+        ir.set_attachment(table, "vcall_visibility", None);
+        (!table.is_defined()).then(|| ir.release(*table));
 
-        let points = module.attachments(table, "type").into_iter().filter_map(|tuple| {
+        let points = ir.attachments(table, "type").into_iter().filter_map(|tuple| {
             let [offset, type_id] = tuple.elements()[..] else { return None };
             Some((offset.integer()?, facts.class_of(type_id)?))
         });
@@ -39,24 +38,25 @@ pub fn label<'m>(module: Module<'m>, facts: &mut Facts<'m>) -> TypeInfos<'m> {
             continue;
         };
         // Not by folding a load, which LLVM refuses for a table that can be interposed.
-        let words =
-            table.initializer().into_iter().flat_map(Value::elements).flat_map(Value::elements);
-        let index =
-            usize::try_from(points[0].0).map_or(0, |it| it / module.pointer_size() as usize);
+        let words = table
+            .initializer()
+            .into_iter()
+            .flat_map(|it| it.elements())
+            .flat_map(|it| it.elements());
+        let index = usize::try_from(points[0].0).map_or(0, |it| it / ir.pointer_size() as usize);
         let type_info = words.take(index).last();
-        follow_bases(type_info.filter(|it| it.is_variable()), &class, facts, &mut type_infos);
+        follow_bases(type_info.and_then(|it| it.as_variable()), &class, facts, &mut type_infos);
         note_comparison(table, &class, facts);
         facts.mention(&class);
-        module.attach(table, super::LABEL, wire::encode_label(&Label { class, points }));
+        ir.set_attachment(table, LABEL, Some(&wire::encode_label(&Label { class, points })));
     }
-    module.stop_keeping(&copies);
     type_infos
 }
 
 /// A cast to a final class compares the vptr, so that table can share its address with no other.
-fn note_comparison(table: Value, class: &ClassName, facts: &mut Facts) {
-    let points = table.users().into_iter().filter(|it| it.is_constant());
-    if points.flat_map(Value::users).any(Value::is_comparison) {
+fn note_comparison(table: GlobalVariable, class: &ClassName, facts: &mut Facts) {
+    let points = table.users().into_iter().filter(|it| it.as_constant().is_some());
+    if points.flat_map(Value::users).any(|it| it.opcode() == Some(LLVMICmp)) {
         facts.unit.uses.push(Use { class: class.clone(), kind: UseKind::Compared });
     }
 }
@@ -75,7 +75,7 @@ fn most_derived(points: &[(i64, ClassName)], facts: &Facts) -> Option<ClassName>
 
 /// A type_info lists those of its direct bases in the order of declaration, as the facts do.
 fn follow_bases<'m>(
-    type_info: Option<Value<'m>>,
+    type_info: Option<GlobalVariable<'m>>,
     class: &ClassName,
     facts: &Facts,
     found: &mut TypeInfos<'m>,
@@ -86,7 +86,10 @@ fn follow_bases<'m>(
             continue;
         }
         if let Some((fields, class)) = type_info.initializer().zip(facts.class(name)) {
-            let bases = fields.elements().filter(|it| it.name_starts_with("_ZTI"));
+            let bases = fields
+                .elements()
+                .filter(|it| it.name_starts_with("_ZTI"))
+                .filter_map(|it| it.as_variable());
             pending.extend(bases.zip(class.bases.iter().map(|base| &base.name)));
         }
     }

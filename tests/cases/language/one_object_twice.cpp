@@ -1,5 +1,7 @@
 // One file is linked twice, and its two internal classes get one name.
 // Their code is the same, so they can share a plan.
+//
+// thin: each copy's markers would have to lead to its own table, and they have one name
 int main() { puts("main"); }
 
 //--- lto twice.cpp

@@ -1,5 +1,6 @@
 // Two objects of one source define the same symbols, and each keeps its own internal classes.
 //
+// thin: an object's id leaves out its text, so that an edit need not change the plan
 // link: -Wl,--allow-multiple-definition
 int main() { puts("main"); }
 

@@ -1,6 +1,6 @@
 // A VTT that survives inlining is read-only too.
 //
-// show: symbols _ZTT _ZTC
+// show: symbols _ZTT _ZTC relvt.relative
 struct Top {
   virtual int level() { return 0; }
 };

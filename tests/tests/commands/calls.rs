@@ -113,7 +113,10 @@ fn a_distance_past_32_bits_is_refused() {
         let far = "-fno-asynchronous-unwind-tables -fno-exceptions -Wl,-T,far.ld";
         sandbox.write("far.ld", "SECTIONS { far 0x200000000 : { *(far) } } INSERT AFTER .bss;");
         let message = sandbox.fails(&format!("relvt c++ -O2 {flags} {far} main.cpp -o main"));
-        assert!(message.contains("relvt_vtables"), "{flags}: {message}");
+        assert!(
+            message.contains("relvt_vtables") || message.contains("2 GiB from .rodata"),
+            "{flags}: {message}"
+        );
         assert!(!sandbox.path("main").exists());
     }
 }

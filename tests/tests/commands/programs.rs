@@ -55,13 +55,13 @@ pub fn assert_runs(sandbox: &Sandbox, program: &str) {
 #[track_caller]
 pub fn assert_runs_converted(sandbox: &Sandbox, program: &str) {
     assert_runs(sandbox, program);
-    assert!(section(&sandbox.read(program), relvt_abi::TABLES_SECTION).is_some());
+    assert!(section(&sandbox.read(program), relvt_abi::symbols::TABLES_SECTION).is_some());
 }
 
 #[track_caller]
 pub fn assert_runs_standard(sandbox: &Sandbox, program: &str) {
     assert_runs(sandbox, program);
-    assert_eq!(section(&sandbox.read(program), relvt_abi::TABLES_SECTION), None);
+    assert_eq!(section(&sandbox.read(program), relvt_abi::symbols::TABLES_SECTION), None);
 }
 
 /// Where a section lies in the file.

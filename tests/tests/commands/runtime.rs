@@ -11,7 +11,10 @@ fn assert_closed(sandbox: &Sandbox, link: &str) {
     sandbox.ok(&format!("{link} {REPORT}"));
     let report = sandbox.report("report.json");
     assert!(report.open.is_none() && report.foreign.is_empty(), "{link}");
-    assert!(section(&sandbox.read("shapes"), relvt_abi::TABLES_SECTION).is_some(), "{link}");
+    assert!(
+        section(&sandbox.read("shapes"), relvt_abi::symbols::TABLES_SECTION).is_some(),
+        "{link}"
+    );
 }
 
 #[test]

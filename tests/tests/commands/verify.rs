@@ -2,7 +2,7 @@
 
 use crate::programs::{STOCK, assert_runs_converted, built_shapes, section, shapes};
 use object::{Object, ObjectSection};
-use relvt_abi::{TABLES_SECTION, slot_map};
+use relvt_abi::{slot_map, symbols::TABLES_SECTION};
 
 #[test]
 fn accepts_what_relvt_links() {

@@ -3,20 +3,26 @@
 //!
 //! The slots that a subclass adds follow the library's, however many those are by then.
 
+mod emit;
 mod tables;
+
+pub use emit::emit;
 
 pub use tables::{BuiltPart, BuiltTable, Entry};
 
 use super::shape::{self, Named};
-use super::{obstacle, provided, type_info_symbol};
+use super::{obstacle, provided};
 use crate::Demangle;
+use crate::decide::Link;
+use crate::emit::Emitter;
 use crate::evidence::Evidence;
 use crate::facts::UseKind;
 use crate::marker::Marker;
-use crate::plan::{Lowering, Plan};
+use crate::plan::Plan;
 use crate::program::{ClassId, Linkage, Program, SymbolId};
 use crate::prove::Proof;
-use crate::rewrites::Rewrites;
+use crate::regime::{Claims, Regime};
+
 use crate::verdict::{Reason, Refusal};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,11 +31,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Bindings {
     pub methods: Vec<Binding>,
     pub tables: Vec<BuiltTable>,
+    /// The client's copies of a library's type_info, which would list the old bases.
+    pub type_infos: Vec<(ClassId, SymbolId)>,
+    /// The tables for which it uses the library's, under that one's exported name.
+    pub imported_tables: Vec<(ClassId, SymbolId)>,
 }
 
 impl Bindings {
     pub fn is_empty(&self) -> bool {
-        self.methods.is_empty() && self.tables.is_empty()
+        self.methods.is_empty() && self.tables.is_empty() && self.type_infos.is_empty()
     }
 }
 
@@ -39,31 +49,30 @@ pub enum Position {
     After(usize),
 }
 
+pub enum Through {
+    /// A virtual call, by its marker.
+    Slot(SymbolId),
+    /// A direct call of the library's function.
+    Symbol(SymbolId),
+}
+
 pub struct Binding {
-    /// The variable to fill.
-    pub entry: String,
+    pub through: Through,
     pub class: ClassId,
     pub position: Position,
     /// The class and the method, for a message.
     pub label: String,
 }
 
-/// Keeps standard the classes that the link's libraries describe.
-pub fn pin(program: &mut Program, evidence: &Evidence) {
-    let classes = provided(program, evidence);
-    program.resilient.extend(classes.into_iter().sorted());
+/// Keeps standard the classes that the link's libraries describe, and returns them.
+pub fn claim(link: Link, claims: &mut Claims) -> FxHashSet<ClassId> {
+    let classes = provided(link.program, link.evidence);
+    claims.claim(classes.iter().copied(), Regime::Resilient);
+    classes
 }
 
-/// Changes the plan's reads, and adds to `rewrites`.
-pub fn bind(
-    program: &Program,
-    evidence: &Evidence,
-    proof: &Proof,
-    plan: &mut Plan,
-    demangle: Demangle,
-    rewrites: &mut Rewrites,
-) -> Result<Bindings, Refusal> {
-    let provided = provided(program, evidence);
+pub fn bind(emitter: &Emitter, provided: &FxHashSet<ClassId>) -> Result<Bindings, Refusal> {
+    let &Emitter { link: Link { program, evidence, demangle, .. }, proof, plan, .. } = emitter;
     check_marked(program, evidence)?;
     if provided.is_empty() {
         return Ok(Bindings::default());
@@ -73,9 +82,11 @@ pub fn bind(
     let client = Client { program, evidence, demangle, provided, symbols };
     client.check(proof)?;
     let mut methods = client.calls(plan)?;
-    methods.extend(client.direct_calls(plan, rewrites));
-    client.import_type_infos(rewrites)?;
-    Ok(Bindings { methods, tables: client.tables(rewrites)? })
+    methods.extend(client.direct_calls(plan));
+    let mut bindings =
+        Bindings { methods, type_infos: client.type_infos()?, ..Bindings::default() };
+    client.tables(&mut bindings)?;
+    Ok(bindings)
 }
 
 /// A file that could not be marked has no facts, so any resilient library may be one that it calls.
@@ -94,14 +105,14 @@ struct Client<'a> {
     program: &'a Program,
     evidence: &'a Evidence,
     demangle: Demangle<'a>,
-    provided: FxHashSet<ClassId>,
+    provided: &'a FxHashSet<ClassId>,
     /// The live ones.
     symbols: FxHashMap<&'a str, SymbolId>,
 }
 
 impl<'a> Client<'a> {
     fn name(&self, class: ClassId) -> String {
-        self.program.classes[class].name.display(self.demangle)
+        self.program.class_name(class, self.demangle)
     }
 
     fn refuse<T>(&self, class: ClassId, why: &str) -> Result<T, Refusal> {
@@ -137,7 +148,13 @@ impl<'a> Client<'a> {
             return self.refuse(fault.class, "differs between source files");
         }
         let odd = program.doubts.iter().filter(|it| it.reason == Reason::NotUnderstood);
-        if let Some(class) = odd.filter_map(|it| it.class).find(|&it| self.is_affected(it)) {
+        let unknown =
+            program.uses().filter(|(_, kind, _)| matches!(kind, UseKind::UnknownRead { .. }));
+        if let Some(class) = odd
+            .filter_map(|it| it.class)
+            .chain(unknown.map(|(class, ..)| class))
+            .find(|&it| self.is_affected(it))
+        {
             return self.refuse(class, "has a use that relvt does not understand");
         }
         for (class, kind, unit) in program.uses() {
@@ -159,11 +176,11 @@ impl<'a> Client<'a> {
         Ok(())
     }
 
-    fn calls(&self, plan: &mut Plan) -> Result<Vec<Binding>, Refusal> {
+    fn calls(&self, plan: &Plan) -> Result<Vec<Binding>, Refusal> {
         let program = self.program;
         let mut bindings = Vec::new();
         let mut known: FxHashMap<ClassId, Vec<Named>> = FxHashMap::default();
-        for (read, lowering) in program.reads.iter().zip(&mut plan.reads) {
+        for read in &program.reads {
             let Marker::Slot(class, slot) = read.marker else { continue };
             if !plan.live.symbols[read.symbol] || !self.is_affected(class) {
                 continue;
@@ -172,10 +189,8 @@ impl<'a> Client<'a> {
             let Some(anchor) = self.anchor(class) else { continue };
             let named =
                 &known.entry(class).or_insert_with(|| shape::slots(program, class))[slot.index()];
-            let entry = format!("relvt.offset.{}", program.symbols[read.symbol].name);
-            *lowering = Lowering::Resolved(entry.clone());
             bindings.push(Binding {
-                entry,
+                through: Through::Slot(read.symbol),
                 class: anchor,
                 position: position(named, slot.index(), self.slot_count(anchor)),
                 label: format!("{}::{}", self.name(class), named.display(self.demangle)),
@@ -185,12 +200,12 @@ impl<'a> Client<'a> {
     }
 
     fn slot_count(&self, class: ClassId) -> usize {
-        shape::facts(self.program, class).map_or(0, |it| it.slots as usize)
+        self.program.facts(class).map_or(0, |it| it.slots as usize)
     }
 
     /// The function's symbol goes when the method moves to a base, so the client must not import
     /// it.
-    fn direct_calls(&self, plan: &Plan, rewrites: &mut Rewrites) -> Vec<Binding> {
+    fn direct_calls(&self, plan: &Plan) -> Vec<Binding> {
         let program = self.program;
         let code = program
             .symbols
@@ -200,19 +215,17 @@ impl<'a> Client<'a> {
         let mut bindings = Vec::new();
         for &class in self.provided.iter().sorted() {
             let slots = shape::slots(program, class);
-            for function in shape::facts(program, class).iter().flat_map(|it| &it.functions) {
+            for function in program.facts(class).iter().flat_map(|it| &it.functions) {
                 let symbol =
                     function.symbol.as_deref().and_then(|it| self.symbols.get_key_value(it));
-                let Some((name, _)) =
+                let Some((_, &symbol)) =
                     symbol.filter(|it| self.is_outside(*it.1) && called.contains(it.1))
                 else {
                     continue;
                 };
-                let (named, entry) =
-                    (&slots[function.slot.index()], format!("relvt.direct.{name}"));
-                rewrites.calls.insert((*name).to_owned(), entry.clone());
+                let named = &slots[function.slot.index()];
                 bindings.push(Binding {
-                    entry,
+                    through: Through::Symbol(symbol),
                     class,
                     position: Position::Key(named.key.clone()),
                     label: format!("{}::{}", self.name(class), named.display(self.demangle)),
@@ -234,17 +247,15 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// The client's own copy would list the old bases.
-    fn import_type_infos(&self, rewrites: &mut Rewrites) -> Result<(), Refusal> {
-        for &class in self.provided.iter().sorted() {
-            let Some(symbol) = self.symbol("_ZTI", class) else { continue };
+    fn type_infos(&self) -> Result<Vec<(ClassId, SymbolId)>, Refusal> {
+        let named =
+            self.provided.iter().sorted().filter_map(|&it| Some((it, self.symbol("_ZTI", it)?)));
+        let mut copies = Vec::new();
+        for (class, symbol) in named {
             self.require_pie(class)?;
-            if !self.is_outside(symbol) {
-                let name = self.program.symbols[symbol].name.clone();
-                rewrites.imports.insert(name, type_info_symbol(self.program, class));
-            }
+            copies.extend((!self.is_outside(symbol)).then_some((class, symbol)));
         }
-        Ok(())
+        Ok(copies)
     }
 }
 

@@ -1,25 +1,24 @@
 //! Decides which tables a client builds as it loads, and which of its functions go where in them.
 
-use super::{Client, Position, position};
+use super::{Bindings, Client, Position, position};
+use crate::emit::Base;
 use crate::program::{ClassId, Linkage, Part, SymbolId, TableId};
 use crate::resilient::shape::{self, Named};
-use crate::resilient::{table_symbol, type_info_symbol};
-use crate::rewrites::{Point, Rewrites};
+use crate::symbols;
 use crate::verdict::Refusal;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 pub struct BuiltTable {
-    /// The `_ZTV` symbol that it takes over, and whether other programs see that. Without one, it
-    /// is a copy of the library's table, whose second address point the client cannot know.
-    pub symbol: Option<(String, bool)>,
-    pub type_info: Option<String>,
+    pub symbol: SymbolId,
+    /// If not, it is a copy of the library's table, whose second address point the client cannot know.
+    pub is_own: bool,
+    pub is_exported: bool,
+    pub type_info: Option<Base>,
     pub parts: Vec<BuiltPart>,
 }
 
 pub struct BuiltPart {
-    /// The symbol of its address point.
-    pub point: String,
     pub offset: i64,
     /// The library's class that holds this vptr, and the vptr's offset there.
     pub provider: Option<(ClassId, i64)>,
@@ -37,31 +36,27 @@ pub struct Entry {
 }
 
 impl<'a> Client<'a> {
-    pub(super) fn tables(&self, rewrites: &mut Rewrites) -> Result<Vec<BuiltTable>, Refusal> {
+    pub(super) fn tables(&self, bindings: &mut Bindings) -> Result<(), Refusal> {
         let program = self.program;
         let own = program.tables.iter_enumerated().map(|(id, it)| (it.class, it.symbol, Some(id)));
         let own = own.filter(|it| self.symbols.contains_key(&*program.symbols[it.1].name));
         let declared =
             program.classes.indices().filter_map(|it| Some((it, self.symbol("_ZTV", it)?, None)));
         let all = own.chain(declared.filter(|it| self.is_outside(it.1)));
-        let built = all
-            .filter(|it| self.is_affected(it.0))
-            .map(|(class, symbol, table)| self.table(class, symbol, table, rewrites));
-        built.flatten_ok().collect()
+        all.filter(|(class, ..)| self.is_affected(*class))
+            .try_for_each(|(class, symbol, table)| self.table(class, symbol, table, bindings))
     }
 
-    /// `None` if the client can use another module's table.
     fn table(
         &self,
         class: ClassId,
         symbol: SymbolId,
         table: Option<TableId>,
-        rewrites: &mut Rewrites,
-    ) -> Result<Option<BuiltTable>, Refusal> {
+        bindings: &mut Bindings,
+    ) -> Result<(), Refusal> {
         self.require_plain(class)?;
         let program = self.program;
-        let (name, facts) =
-            (&program.symbols[symbol].name, shape::facts(program, class).expect("it is plain"));
+        let facts = program.facts(class).expect("it is plain");
         let is_provided = self.provided.contains(&class);
         let exported = program.symbols[symbol].linkage == Linkage::Exported && !is_provided;
         // Code knows a second address point as the first plus the old size.
@@ -75,39 +70,31 @@ impl<'a> Client<'a> {
         }
         if (facts.is_final && is_provided) || (table.is_none() && !several) {
             self.require_pie(class)?;
-            rewrites
-                .imports
-                .extend(is_provided.then(|| (name.clone(), table_symbol(program, class))));
-            return Ok(None);
+            bindings.imported_tables.extend(is_provided.then_some((class, symbol)));
+            return Ok(());
         }
 
-        let parts = self.parts(class, name, table);
-        let mut end = 0;
-        let points = parts.iter().map(|part| {
-            let point = end + 2;
-            end = point + i64::try_from(part.slots).expect("slots are counted in 32 bits");
-            (point * i64::from(program.pointer_size), Point::Symbol(part.point.clone()))
-        });
-        // The first stays with the symbol, which the loader may bind to another module's table.
-        let points = points.skip(usize::from(table.is_some())).collect_vec();
-        rewrites.points.extend((!points.is_empty()).then(|| (name.clone(), points)));
         let type_info = match table {
-            _ if is_provided => Some(type_info_symbol(program, class)),
-            Some(it) => self.part(it, 0).type_info.map(|it| program.symbols[it].name.clone()),
+            _ if is_provided => Some(Base::Import(symbols::exported_type_info(&facts.name))),
+            Some(it) => self.part(it, 0).type_info.map(Base::Far),
             None => None,
         };
-        Ok(Some(BuiltTable {
-            symbol: table.map(|_| (name.clone(), exported && !several)),
+        let (is_own, parts) = (table.is_some(), self.parts(class, table));
+        bindings.tables.push(BuiltTable {
+            symbol,
+            is_own,
+            is_exported: exported && !several,
             type_info,
             parts,
-        }))
+        });
+        Ok(())
     }
 
     fn part(&self, table: TableId, index: usize) -> &'a Part {
         &self.program.parts[self.program.tables[table].parts[index]]
     }
 
-    fn parts(&self, class: ClassId, name: &str, table: Option<TableId>) -> Vec<BuiltPart> {
+    fn parts(&self, class: ClassId, table: Option<TableId>) -> Vec<BuiltPart> {
         let program = self.program;
         let all = shape::subobjects(program, class);
         let mut parts: Vec<BuiltPart> = Vec::new();
@@ -148,8 +135,7 @@ impl<'a> Client<'a> {
                 });
             }
 
-            let point = format!("relvt.point.{index}.{name}");
-            parts.push(BuiltPart { point, offset, provider, slots: slots.len(), entries });
+            parts.push(BuiltPart { offset, provider, slots: slots.len(), entries });
             views.push(slots);
         }
         parts
@@ -184,8 +170,7 @@ impl<'a> Client<'a> {
     /// The virtual functions of a class and its bases, each with the class that declares it.
     fn functions_of(&self, class: ClassId) -> FxHashMap<&'a str, ClassId> {
         let all = shape::subobjects(self.program, class).into_iter().flat_map(|(_, class)| {
-            let functions =
-                shape::facts(self.program, class).into_iter().flat_map(|it| &it.functions);
+            let functions = self.program.facts(class).into_iter().flat_map(|it| &it.functions);
             functions.filter_map(move |it| Some((it.symbol.as_deref()?, class)))
         });
         all.collect()

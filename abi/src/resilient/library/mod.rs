@@ -1,18 +1,22 @@
 //! Chooses the classes that a library describes.
 
 mod bodies;
+mod emit;
+
+pub use emit::emit;
+pub(super) use emit::kind;
 
 use super::manifest::{self, Manifest};
 use super::spare::{self, Spares};
-use super::{
-    CLASS_SYMBOL, description_symbol, obstacle, provided, shape, table_symbol, type_info_symbol,
-};
+use super::{obstacle, provided, shape};
 use crate::Demangle;
+use crate::decide::Link;
 use crate::evidence::{Evidence, InputKind, Output};
 use crate::facts::{Class, Visibility};
 use crate::options::Options;
 use crate::program::{ClassId, Linkage, Program, SymbolId, TableId, UnitId};
-use crate::rewrites::Rewrites;
+use crate::regime::{Claims, Regime};
+
 use crate::verdict::Refusal;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,7 +27,7 @@ pub struct Exports {
     pub manifest: Manifest,
     /// The type_info of each class and base that the library has or names.
     pub type_infos: FxHashMap<ClassId, SymbolId>,
-    pub tables: Vec<(ClassId, SymbolId)>,
+    pub tables: Vec<TableId>,
 }
 
 pub struct Export {
@@ -53,15 +57,12 @@ pub enum Body {
     Unknown,
 }
 
-/// Also keeps the chosen classes standard, and alive all that their descriptions refer to.
-pub fn choose(
-    program: &mut Program,
-    evidence: &Evidence,
-    options: &Options,
-    spares: &Spares,
-    demangle: Demangle,
-    rewrites: &mut Rewrites,
-) -> Result<Exports, Refusal> {
+/// Keeps the chosen classes standard, and alive all that their descriptions refer to.
+pub fn claim(link: Link, claims: &mut Claims) -> Result<Exports, Refusal> {
+    let Link { program, evidence, options, spares, demangle, .. } = link;
+    if options.resilient.is_empty() {
+        return Ok(Exports::default());
+    }
     if evidence.output != Output::SharedLibrary {
         return Err(Refusal("--relvt-resilient needs a shared library as the output".to_owned()));
     }
@@ -72,24 +73,12 @@ pub fn choose(
         .filter_map(|it| if let Body::Spare(unit, _) = it.body { Some(unit) } else { None });
     let units: FxHashSet<UnitId> = units.collect();
     for (unit, symbols) in spares.iter().filter(|it| units.contains(&it.0)) {
-        spare::admit(program, *unit, symbols);
+        spare::admit(program, *unit, symbols, claims);
     }
     let bodies = slots.filter_map(|it| if let Body::Own(id) = it.body { Some(id) } else { None });
-    let constants = exports.type_infos.values().chain(exports.tables.iter().map(|it| &it.1));
-    for id in bodies.chain(constants.copied()) {
-        program.symbols[id].root = true;
-    }
-    for class in exports.classes.iter().map(|it| it.class) {
-        program.resilient.push(class);
-        let name = &program.classes[class].name;
-        rewrites
-            .exports
-            .insert(description_symbol(program, class), format!("{CLASS_SYMBOL}{name}"));
-        rewrites.exports.insert(name.symbol("_ZTI"), type_info_symbol(program, class));
-    }
-    for &(class, table) in &exports.tables {
-        rewrites.exports.insert(program.symbols[table].name.clone(), table_symbol(program, class));
-    }
+    let tables = exports.tables.iter().map(|&it| program.tables[it].symbol);
+    claims.roots.extend(bodies.chain(exports.type_infos.values().copied()).chain(tables));
+    claims.claim(exports.classes.iter().map(|it| it.class), Regime::Resilient);
     Ok(exports)
 }
 
@@ -123,11 +112,11 @@ impl<'a> Library<'a> {
     }
 
     fn name(&self, class: ClassId) -> String {
-        self.program.classes[class].name.display(self.demangle)
+        self.program.class_name(class, self.demangle)
     }
 
     fn facts(&self, class: ClassId) -> &'a Class {
-        shape::facts(self.program, class).expect("only described classes are chosen")
+        self.program.facts(class).expect("only described classes are chosen")
     }
 
     fn describe(&self, options: &Options) -> Result<Exports, Refusal> {
@@ -182,9 +171,7 @@ impl<'a> Library<'a> {
             let export = self.export(class);
             exports.manifest.classes.push(manifest::Class::of(program, &export, self.demangle));
             exports.classes.push(export);
-            exports
-                .tables
-                .extend(self.tables.get(&class).map(|&it| (class, program.tables[it].symbol)));
+            exports.tables.extend(self.tables.get(&class));
         }
         Ok(exports)
     }
@@ -195,7 +182,7 @@ impl<'a> Library<'a> {
 
     /// A class belongs to the library that has its key function. One with none belongs to anyone.
     fn is_ours(&self, class: ClassId) -> bool {
-        shape::facts(self.program, class).is_some_and(|facts| {
+        self.program.facts(class).is_some_and(|facts| {
             let here = self.tables.contains_key(&class)
                 || !facts.has_key_function
                 || self.is_native(class);

@@ -4,7 +4,8 @@ use super::{Class, Unit};
 use crate::facts::{ClassName, Slot};
 use crate::fragment;
 use crate::marker;
-use crate::program::{self, SymbolKind};
+use crate::program::{self, Reference, ReferenceKind, SymbolKind};
+use crate::symbols::itanium;
 use crate::verdict::Reason;
 use crate::wire::{Error, dangling};
 use serde::Deserialize;
@@ -98,7 +99,8 @@ struct Part {
     #[serde(deserialize_with = "Option::deserialize")]
     type_info: Option<u32>,
     slots: Vec<Option<u32>>,
-    referenced: bool,
+    #[serde(rename = "referenced")]
+    _referenced: IgnoredAny,
 }
 
 #[derive(Deserialize)]
@@ -139,6 +141,8 @@ impl TryFrom<Fragment> for fragment::Fragment {
 
     fn try_from(Fragment { program: stored, features, vtts, .. }: Fragment) -> Result<Self, Error> {
         let mut program = program::Program::new(stored.pointer_size);
+        // It does not say what its processor is.
+        program.largest_page = 1 << 16;
         program.units = stored.units.into_iter().map(Into::into).collect();
         stored.classes.iter().for_each(|it| _ = program.add_class(&it.name));
         for Definition { facts, units, .. } in
@@ -159,14 +163,44 @@ impl TryFrom<Fragment> for fragment::Fragment {
                 top: part.top,
                 type_info: part.type_info.map(Into::into),
                 slots: part.slots.into_iter().map(|it| it.map(Into::into)).collect(),
-                referenced: part.referenced,
             };
             program.try_add_part(part).ok_or_else(dangling)?;
         }
         program.reads = stored.reads.into_iter().map(Into::into).collect();
         program.doubts = stored.doubts.into_iter().map(Into::into).collect();
-        Ok(Self { program, features, vtts })
+        infer_references(&mut program, vtts).ok_or_else(dangling)?;
+        Ok(Self { program, features, call_sites: Vec::new() })
     }
+}
+
+/// Such an object made each of its tables weak, and its code holds any of their address points.
+fn infer_references(
+    program: &mut program::Program,
+    vtts: Vec<(String, Vec<(String, i64)>)>,
+) -> Option<()> {
+    for table in &program.tables {
+        let symbol = program.symbols.get_mut(table.symbol)?;
+        symbol.replaced_as = Some(symbol.name.clone());
+    }
+    let tables = program.symbols.iter_enumerated().filter(|(_, it)| itanium::is_table(&it.name));
+    let held =
+        tables.map(|(table, _)| Reference { table, offset: None, kind: ReferenceKind::Held });
+    let references = held.collect();
+
+    let ids = program.symbols_by_name();
+    let vtts = vtts.into_iter().map(|(name, entries)| {
+        // An internal VTT's markers have a suffix that its symbol lacks.
+        let symbol = *ids.get(&*name).or_else(|| ids.get(name.rsplit_once(".llvm.")?.0))?;
+        let entries = entries.iter().map(|(table, offset)| Some((*ids.get(&**table)?, *offset)));
+        Some(program::Vtt {
+            symbol,
+            name,
+            entries: entries.collect::<Option<_>>()?,
+            has_other_uses: true,
+        })
+    });
+    (program.vtts, program.references) = (vtts.collect::<Option<_>>()?, references);
+    Some(())
 }
 
 impl From<Symbol> for program::Symbol {
@@ -187,6 +221,7 @@ impl From<Symbol> for program::Symbol {
             root: symbol.root,
             refers_to: symbol.refers_to.into_iter().map(Into::into).collect(),
             signature: symbol.signature,
+            ..Self::default()
         }
     }
 }

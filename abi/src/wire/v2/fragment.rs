@@ -9,13 +9,14 @@ use crate::fragment;
 use crate::marker::Marker;
 use crate::program::{self, SymbolId, SymbolKind};
 use crate::verdict::Reason;
-use crate::wire::{Error, dangling, decode_class, encode_class};
+use crate::wire::{Classes, Error, dangling, encode_class};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 pub struct Fragment {
     format: u32,
     pointer_size: u32,
+    largest_page: u32,
     features: Option<String>,
     units: Vec<Unit>,
     class_names: Vec<ClassName>,
@@ -27,7 +28,31 @@ pub struct Fragment {
     /// A marker's symbol, whose name says what it reads, and the number of its calls.
     reads: Vec<(u32, u64)>,
     doubts: Vec<Doubt>,
-    vtts: Vec<(String, Vec<(String, i64)>)>,
+    references: Vec<Reference>,
+    vtts: Vec<Vtt>,
+    call_sites: Vec<(String, u64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Reference {
+    table: u32,
+    offset: Option<i64>,
+    kind: ReferenceKind,
+}
+
+#[derive(Serialize, Deserialize)]
+enum ReferenceKind {
+    Load,
+    Point,
+    Held,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Vtt {
+    symbol: u32,
+    name: String,
+    entries: Vec<(u32, i64)>,
+    has_other_uses: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +65,9 @@ struct Symbol {
     root: bool,
     refers_to: Vec<u32>,
     signature: Option<String>,
+    is_small: bool,
+    replaced_as: Option<String>,
+    omittable: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,7 +93,6 @@ struct Part {
     top: i64,
     type_info: Option<u32>,
     slots: Vec<Option<u32>>,
-    referenced: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,7 +128,7 @@ fn convert<From: Copy, To: std::convert::From<From>>(items: &[From]) -> Vec<To> 
 }
 
 impl From<&fragment::Fragment> for Fragment {
-    fn from(fragment::Fragment { program, features, vtts }: &fragment::Fragment) -> Self {
+    fn from(fragment::Fragment { program, features, call_sites }: &fragment::Fragment) -> Self {
         let definitions = program.classes.iter().flat_map(|it| &it.definitions);
         let part = |part: &program::Part| Part {
             classes: convert(&part.classes),
@@ -109,7 +136,6 @@ impl From<&fragment::Fragment> for Fragment {
             top: part.top,
             type_info: part.type_info.map(SymbolId::raw),
             slots: part.slots.iter().map(|it| it.map(SymbolId::raw)).collect(),
-            referenced: part.referenced,
         };
         let tables = program.tables.iter().map(|table| Table {
             symbol: table.symbol.raw(),
@@ -138,9 +164,25 @@ impl From<&fragment::Fragment> for Fragment {
             },
             symbol: doubt.symbol.raw(),
         });
+        let references = program.references.iter().map(|it| Reference {
+            table: it.table.raw(),
+            offset: it.offset,
+            kind: match it.kind {
+                program::ReferenceKind::Load => ReferenceKind::Load,
+                program::ReferenceKind::Point => ReferenceKind::Point,
+                program::ReferenceKind::Held => ReferenceKind::Held,
+            },
+        });
+        let vtts = program.vtts.iter().map(|it| Vtt {
+            symbol: it.symbol.raw(),
+            name: it.name.clone(),
+            entries: it.entries.iter().map(|(table, offset)| (table.raw(), *offset)).collect(),
+            has_other_uses: it.has_other_uses,
+        });
         Self {
             format: 2,
             pointer_size: program.pointer_size,
+            largest_page: program.largest_page,
             features: features.clone(),
             units: program.units.iter().map(Into::into).collect(),
             class_names: program.classes.iter().map(|it| it.name.clone()).collect(),
@@ -152,29 +194,30 @@ impl From<&fragment::Fragment> for Fragment {
             type_infos: type_infos.collect(),
             reads: program.reads.iter().map(|it| (it.symbol.raw(), it.sites)).collect(),
             doubts: doubts.collect(),
-            vtts: vtts.clone(),
+            references: references.collect(),
+            vtts: vtts.collect(),
+            call_sites: call_sites.clone(),
         }
     }
 }
 
-impl TryFrom<Fragment> for fragment::Fragment {
-    type Error = Error;
-
-    fn try_from(stored: Fragment) -> Result<Self, Error> {
+impl Fragment {
+    pub fn open(self, classes: &mut Classes) -> Result<fragment::Fragment, Error> {
+        let stored = self;
         let mut program = program::Program::new(stored.pointer_size);
+        program.largest_page = stored.largest_page;
         program.units = stored.units.into_iter().map(Into::into).collect();
         stored.class_names.iter().for_each(|it| _ = program.add_class(it));
         for (class, units) in stored.definitions {
-            program.define(&decode_class(&class)?, convert(&units));
+            program.define(classes.decode(&class)?, convert(&units));
         }
         program.symbols = stored.symbols.into_iter().map(Into::into).collect();
         for Table { symbol, class, construction, parts } in stored.tables {
             let table = program.add_table(symbol.into(), class.into(), construction);
-            for Part { classes, offsets, top, type_info, slots, referenced } in parts {
+            for Part { classes, offsets, top, type_info, slots } in parts {
                 let (classes, type_info) = (convert(&classes), type_info.map(Into::into));
                 let slots = slots.into_iter().map(|it| it.map(Into::into)).collect();
-                let part =
-                    program::Part { table, classes, offsets, top, type_info, slots, referenced };
+                let part = program::Part { table, classes, offsets, top, type_info, slots };
                 program.try_add_part(part).ok_or_else(dangling)?;
             }
         }
@@ -206,7 +249,25 @@ impl TryFrom<Fragment> for fragment::Fragment {
             let (class, symbol) = (class.map(Into::into), symbol.into());
             program.doubts.push(program::Doubt { class, reason, symbol });
         }
-        Ok(Self { program, features: stored.features, vtts: stored.vtts })
+        for Reference { table, offset, kind } in stored.references {
+            let kind = match kind {
+                ReferenceKind::Load => program::ReferenceKind::Load,
+                ReferenceKind::Point => program::ReferenceKind::Point,
+                ReferenceKind::Held => program::ReferenceKind::Held,
+            };
+            program.references.push(program::Reference { table: table.into(), offset, kind });
+        }
+        for Vtt { symbol, name, entries, has_other_uses } in stored.vtts {
+            let entries =
+                entries.into_iter().map(|(table, offset)| (table.into(), offset)).collect();
+            program.vtts.push(program::Vtt {
+                symbol: symbol.into(),
+                name,
+                entries,
+                has_other_uses,
+            });
+        }
+        Ok(fragment::Fragment { program, features: stored.features, call_sites: stored.call_sites })
     }
 }
 
@@ -228,6 +289,9 @@ impl From<&program::Symbol> for Symbol {
             root: symbol.root,
             refers_to: convert(&symbol.refers_to),
             signature: symbol.signature.clone(),
+            is_small: symbol.is_small,
+            replaced_as: symbol.replaced_as.clone(),
+            omittable: symbol.omittable,
         }
     }
 }
@@ -250,6 +314,9 @@ impl From<Symbol> for program::Symbol {
             root: symbol.root,
             refers_to: convert(&symbol.refers_to),
             signature: symbol.signature,
+            is_small: symbol.is_small,
+            replaced_as: symbol.replaced_as,
+            omittable: symbol.omittable,
         }
     }
 }

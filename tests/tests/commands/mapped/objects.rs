@@ -125,7 +125,10 @@ fn what_cannot_be_mapped_fails_the_link() {
         ("namespace { struct Cat : Animal {}; }", MAPPED),
         ("struct Cat : Animal {};", &format!("{MAPPED},--relvt-keep=Cat")),
         ("struct Cat : Animal {};", &format!("{MAPPED},--relvt-audit")),
-        ("struct Cat : Animal {};", &format!("{MAPPED},--thinlto-index-only -flto=thin")),
+        (
+            "struct Pet { virtual void sit() {} }; struct Cat : Animal, Pet {} constant; void *kept = &constant;",
+            &format!("{MAPPED},--thinlto-index-only,-u,kept -flto=thin"),
+        ),
         ("struct Cat : Animal {};", "-Wl,--relvt-mapped=Animal"),
         ("struct Cat : Animal {};", "-Wl,--relvt-mapped=Plant,--relvt-schema=zoo.schema"),
     ];

@@ -32,10 +32,6 @@ fn in_a_client() {
         ("return (makeSquare()->*(int (Shape::*volatile)() const)&Shape::area)();", ""),
         ("struct Mine : virtual Shape {}; inspect(new Mine);", ""),
         ("struct Mine : Shape {}; inspect(new Mine);", "-no-pie -fno-PIE"),
-        (
-            "struct Mine : Shape {}; Shape *it = new Mine; inspect(it); return it->Shape::area();",
-            "-flto=thin -Wl,--thinlto-index-only",
-        ),
         ("return makeSquare()->area();", "-fsanitize=vptr"),
     ];
     let messages = cases.map(|(body, flags)| {

@@ -71,6 +71,7 @@ fn an_edit_that_changes_no_decision_recompiles_one_module() {
     assert_eq!(relink(&sandbox, ""), ("402 202 8\n".to_owned(), 1));
     edit(&sandbox, "describe.cpp", &DESCRIBE.replace("100", "10"));
     assert_eq!(relink(&sandbox, ""), ("42 22 8\n".to_owned(), 1));
+    // `describe` and a module of the plan import `eyes` from there, since that call is direct.
     edit(&sandbox, "animals.cpp", &ANIMALS.replace("return 4", "return 6"));
-    assert_eq!(relink(&sandbox, ""), ("62 22 8\n".to_owned(), 1));
+    assert_eq!(relink(&sandbox, ""), ("62 22 8\n".to_owned(), 3));
 }

@@ -76,14 +76,6 @@ fn fat_objects_count_as_what_the_link_takes_of_them() {
     }
 }
 
-#[test]
-fn an_audit_says_that_it_needs_full_lto() {
-    let sandbox = zoo();
-    let messages = sandbox.warns(&format!("{LINK} {OBJECTS} -Wl,--relvt-audit"));
-    assert!(messages.contains("--relvt-audit needs full LTO"), "{messages}");
-    assert_eq!(sandbox.ok("./a.out"), OUTPUT);
-}
-
 const MAKER: &str = "struct A { virtual int f() { return 0; } };\nA *make();\n";
 
 #[test]

@@ -1,0 +1,61 @@
+//! Makes every decision of a link, the same way for full LTO and for ThinLTO.
+//!
+//! It changes none of its input and does no I/O, so it can be run again with any of that changed.
+
+use crate::Demangle;
+use crate::emit::{self, Definitions};
+use crate::evidence::Evidence;
+use crate::mapped::schema::{Schema, Wanted};
+use crate::options::Options;
+use crate::plan::{Plan, plan};
+use crate::program::Program;
+use crate::prove::{Proof, idle_globs, prove};
+use crate::regime::Claims;
+use crate::resilient::spare::Spares;
+use crate::verdict::Refusal;
+use crate::{mapped, resilient, warnings};
+
+#[derive(Clone, Copy)]
+pub struct Link<'a> {
+    pub program: &'a Program,
+    pub evidence: &'a Evidence,
+    pub options: &'a Options,
+    /// The file of `--relvt-schema` as it is now.
+    pub schema: Option<&'a Schema>,
+    /// Needed only under `--relvt-resilient`.
+    pub spares: &'a Spares,
+    pub demangle: Demangle<'a>,
+}
+
+pub struct Decisions {
+    pub proof: Proof,
+    pub plan: Plan,
+    pub definitions: Definitions,
+    /// Add those that the schema lacks, and then decide again: another link may have added its own.
+    pub schema_lines: Vec<Wanted>,
+    pub warnings: Vec<String>,
+}
+
+/// Each regime first claims its classes. One proof and one plan then serve them all, and each
+/// regime adds what else it needs to the definitions.
+pub fn decide(link: Link) -> Result<Decisions, Refusal> {
+    let mut claims = Claims::default();
+    let exports = resilient::library::claim(link, &mut claims)?;
+    let provided = resilient::client::claim(link, &mut claims);
+    mapped::claim(link, &mut claims)?;
+
+    let proof = prove(link, &claims);
+    mapped::check(link, &claims, &proof)?;
+    let plan = plan(link, &claims, &proof);
+
+    let mut emitter = emit::Emitter::new(link, &proof, &plan);
+    emitter.relative_tables();
+    let schema_lines = mapped::emit(&mut emitter)?;
+    resilient::emit(&mut emitter, &exports, &provided)?;
+    let definitions = emitter.finish()?;
+
+    let Link { program, evidence, options, demangle, .. } = link;
+    let mut warnings = idle_globs(program, evidence, options, demangle);
+    warnings.extend(warnings::warnings(program, evidence, &proof));
+    Ok(Decisions { proof, plan, definitions, schema_lines, warnings })
+}

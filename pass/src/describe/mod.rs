@@ -1,0 +1,87 @@
+//! Reads a module into a [`Program`]: the merged module of a full-LTO link, or one ThinLTO object.
+//! It changes nothing.
+
+mod symbols;
+mod tables;
+mod type_infos;
+mod units;
+
+pub use symbols::stays_by_itself;
+
+use crate::llvm::{GlobalValue, Ir, Module};
+use crate::mark::{TYPE_TESTS, class_of_type_id};
+use index_vec::IndexVec;
+use relvt_abi::dispatch::Processor;
+use relvt_abi::marker::Marker;
+use relvt_abi::program::{Doubt, Linkage, Program, Read, ReferenceKind, SymbolId};
+use relvt_abi::verdict::Reason;
+use rustc_hash::FxHashMap;
+
+struct Reader<'m> {
+    ir: Ir<'m>,
+    globals: IndexVec<SymbolId, GlobalValue<'m>>,
+    ids: FxHashMap<GlobalValue<'m>, SymbolId>,
+    program: Program,
+}
+
+/// `in_constants` is the kind of a reference to a table from a constant.
+pub fn run(module: &mut Module, in_constants: ReferenceKind) -> Program {
+    module.remove_dead_constants();
+    module.edit(|ir| {
+        let globals: IndexVec<SymbolId, _> = ir.globals().collect();
+        let ids = globals.iter_enumerated().map(|(id, &global)| (global, id)).collect();
+        let mut reader = Reader { ir, globals, ids, program: Program::new(ir.pointer_size()) };
+        reader.program.largest_page = Processor::largest_page(&ir.triple());
+        units::read(ir, &mut reader.program);
+        reader.symbols();
+        reader.tables(in_constants);
+        reader.type_infos();
+        reader.markers();
+        reader.type_tests();
+        reader.program
+    })
+}
+
+impl Reader<'_> {
+    fn markers(&mut self) {
+        let program = &mut self.program;
+        for (symbol, function) in self.globals.iter_enumerated() {
+            let (name, linkage) = (&program.symbols[symbol].name, program.symbols[symbol].linkage);
+            let Some(marker) = Marker::parse(name) else {
+                let doubt = Doubt { class: None, reason: Reason::NotUnderstood, symbol };
+                program.doubts.extend(Marker::resembles(name).then_some(doubt));
+                continue;
+            };
+            let marker = marker.map(|name| program.add_class(name));
+            let (class, sites) = (marker.class(), function.calls().len());
+            if sites != function.users().len() {
+                program.doubts.push(Doubt { class, reason: Reason::NotUnderstood, symbol });
+            }
+            // Native code that was made from marked bitcode has the marker too.
+            if class.is_some() && linkage != Linkage::Local {
+                program.doubts.push(Doubt { class, reason: Reason::NamedOutside, symbol });
+            }
+            program.reads.push(Read { symbol, marker, sites: sites as u64 });
+        }
+    }
+
+    /// A type test that is still there belongs to a call that was not marked.
+    fn type_tests(&mut self) {
+        let checked_loads = ["llvm.type.checked.load", "llvm.type.checked.load.relative"];
+        let intrinsics =
+            TYPE_TESTS.iter().chain(&checked_loads).filter_map(|it| self.ir.function(it));
+        for test in intrinsics.flat_map(|it| it.calls()) {
+            let type_id = test.arguments().last().and_then(|it| it.as_metadata().text());
+            if let Some(class) =
+                type_id.and_then(class_of_type_id).and_then(|it| self.program.find_class(&it))
+            {
+                let symbol = self.ids[&*test.function()];
+                self.program.doubts.push(Doubt {
+                    class: Some(class),
+                    reason: Reason::NamedOutside,
+                    symbol,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Joins the blocks that are in a module into one image, in the tables section.
+//!
+//! One image has known bounds and known offsets, so it needs no help from the linker, whatever the
+//! linker script or `--gc-sections` do.
+
+use super::suit_target;
+use crate::llvm::{Builder, Ir, Linkage, Module};
+use itertools::Itertools;
+use relvt_abi::emit::{Definitions, Image};
+use relvt_abi::plan::BlockId;
+use relvt_abi::slot_map;
+use relvt_abi::symbols::{self, IMAGE, SLOT_MAP_CARRIER, TABLES_IN_RODATA, TABLES_SECTION, shim};
+
+pub struct Placement<'a> {
+    /// A linker script decides where sections go, and knows none of relvt's own.
+    pub is_scripted: bool,
+    /// Other modules of the link refer to the image's symbols.
+    pub is_shared: bool,
+    pub features: Option<&'a str>,
+}
+
+/// Returns the blocks that were still there.
+pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placement) -> Vec<BlockId> {
+    let image = module.edit(|ir| {
+        Image::new(definitions, ir.pointer_size(), |it| ir.variable(&symbols::block(it)).is_some())
+    });
+    let trailer =
+        if placement.is_scripted { slot_map::trailer(image.end, &image.slots) } else { Vec::new() };
+    let contents = |ir: Ir<'_>| fill(ir, &image, &trailer);
+    let is_needed = !image.blocks.is_empty() || !definitions.dropped.is_empty();
+
+    // The blocks are led to the image before it holds them, so that it is not remade each time.
+    module.edit(|ir| {
+        let whole = is_needed.then(|| {
+            contents(ir);
+            let whole = ir.variable(IMAGE).expect("it was just made");
+            let has_tables = !image.blocks.is_empty();
+            has_tables.then(|| {
+                whole.set_section(if placement.is_scripted {
+                    TABLES_IN_RODATA
+                } else {
+                    TABLES_SECTION
+                })
+            });
+            whole.set_initializer(Some(whole.value_type().zero()));
+            **whole
+        });
+        let address = |offset: i64| ir.address(whole, offset);
+        let define = |name: &str, offset: i64, bytes: i64| {
+            let alias = ir.add_alias(
+                name,
+                ir.int(8).array(usize::try_from(bytes).unwrap_or(0)),
+                address(offset),
+            );
+            if placement.is_shared {
+                alias.set_hidden(Linkage::LLVMExternalLinkage)
+            } else {
+                alias.set_linkage(Linkage::LLVMInternalLinkage)
+            }
+            ir.keep(alias);
+        };
+        for &(block, start) in &image.blocks {
+            let old = ir.global(&symbols::block(block)).expect("it is in the image");
+            ir.release(old);
+            ir.replace_later(*old, address(start.into()));
+            // The code generator would add the offset in the image by an instruction of its own.
+            if let Some(stand_in) = ir.global(&symbols::stand_in(block)) {
+                let alias = ir.add_alias("", ir.int(8), address(start.into()));
+                alias.set_linkage(Linkage::LLVMPrivateLinkage);
+                ir.replace_later(*stand_in, *alias);
+            }
+            definitions.blocks[block]
+                .tables
+                .iter()
+                .for_each(|it| define(&it.name, i64::from(start) + it.start, it.bytes));
+        }
+        definitions.dropped.iter().for_each(|name| define(name, 0, 0));
+        for (name, bound) in [(shim::TABLES_START, image.start), (shim::TABLES_END, image.end)] {
+            match ir.global(name) {
+                Some(declared) => ir.replace_later(*declared, address(bound.into())),
+                None if placement.is_shared && is_needed => define(name, bound.into(), 0),
+                None => {}
+            }
+        }
+    });
+    module.edit(|ir| {
+        is_needed.then(|| contents(ir));
+        image
+            .blocks
+            .iter()
+            .filter_map(|&(it, _)| ir.global(&symbols::block(it)))
+            .for_each(|it| ir.erase_later(it));
+        if !image.blocks.is_empty() && !placement.is_scripted {
+            let (section, bytes) =
+                (slot_map::SECTION, slot_map::encode(&image.slots).iter().join(","));
+            let text = format!(".pushsection {section},\"\",%progbits\n.byte {bytes}\n.popsection");
+            carry_assembly(ir, SLOT_MAP_CARRIER, &text, placement.features);
+        }
+    });
+    image.blocks.iter().map(|(block, _)| *block).collect()
+}
+
+/// Gives the image the blocks' contents as they are now, and makes it if need be.
+fn fill(ir: Ir, image: &Image, trailer: &[u8]) {
+    let (mut fields, mut end) = (Vec::new(), 0);
+    for &(block, start) in &image.blocks {
+        let words = ir
+            .variable(&symbols::block(block))
+            .and_then(|it| it.initializer())
+            .expect("a block is defined");
+        fields.extend([ir.int(8).array(start as usize - end).zero(), words]);
+        end = start as usize + usize::try_from(ir.size_of(words.ty())).expect("it is in memory");
+    }
+    fields.extend([ir.int(8).array(image.end as usize - end).zero(), ir.byte_array(trailer)]);
+    let whole = ir.variable(IMAGE).unwrap_or_else(|| ir.add_variable(IMAGE, ir.packed(&fields)));
+    whole.set_initializer(Some(ir.packed(&fields)));
+    whole.set_constant();
+    whole.set_alignment(ir.pointer_size());
+    whole.set_linkage(Linkage::LLVMPrivateLinkage); // Or its aliases would get no size of their own.
+}
+
+/// Puts directives into an empty function. LLVM assembles a module's own text for a processor with no
+/// features, and RISC-V objects to that.
+pub(super) fn carry_assembly(ir: Ir, name: &str, text: &str, features: Option<&str>) {
+    let carrier = ir.add_function(name, ir.void().function(&[], false));
+    suit_target(ir, carrier, features);
+    carrier.add_attributes(&["naked", "noinline", "nounwind", "optsize"]);
+    carrier.remove_attribute("uwtable");
+    let builder = Builder::body(ir, carrier);
+    builder.assemble(&text.replace('$', "$$"));
+    builder.unreachable();
+    ir.keep(*carrier);
+}

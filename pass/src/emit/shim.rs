@@ -1,0 +1,61 @@
+//! Adds the shim, from `runtime/`, to the modules that need it.
+//!
+//! It was built for any processor with the same pointer size, so it must lose all that names one.
+
+use crate::llvm::{Linkage, Module};
+use rustc_hash::FxHashSet;
+
+/// One file of the shim, for 64-bit and for 32-bit pointers.
+macro_rules! bitcode {
+    ($name:literal) => {
+        [
+            include_bytes!(concat!(env!("OUT_DIR"), "/", $name, "64.bc")),
+            include_bytes!(concat!(env!("OUT_DIR"), "/", $name, "32.bc")),
+        ]
+    };
+}
+
+type Bitcode = [&'static [u8]; 2];
+
+const READERS: Bitcode = bitcode!("tables");
+const SUPPORT: [Bitcode; 4] =
+    [bitcode!("type_info"), bitcode!("stop"), bitcode!("audit"), bitcode!("resilient")];
+
+/// Gives the module its own copy of each reader of tables that it calls, to be inlined.
+pub fn link_readers(module: &mut Module) {
+    let is_called = module
+        .edit(|ir| ir.functions().any(|it| it.is_declaration() && it.name_starts_with("relvt_")));
+    let names = if is_called {
+        link(module, READERS, Linkage::LLVMLinkOnceODRLinkage)
+    } else {
+        FxHashSet::default()
+    };
+    module.edit(|ir| {
+        names
+            .iter()
+            .filter_map(|it| ir.global(it))
+            .for_each(|it| it.set_linkage(Linkage::LLVMInternalLinkage))
+    });
+}
+
+/// `wanted` is for the files that make a type_info, stop, audit, and bind resilient classes.
+pub fn link_support(module: &mut Module, wanted: [bool; 4]) {
+    for (file, _) in SUPPORT.into_iter().zip(wanted).filter(|(_, is_wanted)| *is_wanted) {
+        link(module, file, Linkage::LLVMExternalLinkage);
+    }
+}
+
+/// Returns the names of the file's functions.
+fn link(module: &mut Module, [wide, narrow]: Bitcode, linkage: Linkage) -> FxHashSet<String> {
+    let bitcode = if module.edit(|ir| ir.pointer_size()) == 8 { wide } else { narrow };
+    let mut file = module.parse(bitcode, false).expect("this LLVM built it");
+    let names = file.edit(|ir| {
+        for name in ["target-cpu", "target-features", "tune-cpu"] {
+            ir.functions().for_each(|it| it.remove_text_attribute(name));
+        }
+        let defined = ir.functions().filter(|it| it.is_defined() && !it.is_local());
+        defined.inspect(|it| it.set_hidden(linkage)).map(|it| it.name()).collect()
+    });
+    module.link(file);
+    names
+}

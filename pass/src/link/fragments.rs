@@ -1,0 +1,70 @@
+//! Reads the fragments of a ThinLTO link's objects, and how lld resolved their symbols.
+
+use super::decided::gather_evidence;
+use crate::llvm::{self, Module};
+use anyhow::{Context, Result, bail};
+use relvt_abi::evidence::{Evidence, InputKind};
+use relvt_abi::fragment::{Fragment, Resolution, Resolutions};
+use relvt_abi::symbols::{FRAGMENT, FRAGMENT_TAG};
+use relvt_abi::wire;
+use relvt_lld_hook::protocol::{Planning, Request};
+use relvt_lld_hook::thin::parse_resolutions;
+
+pub struct Gathered<'c> {
+    /// Each with its digest.
+    pub fragments: Vec<(u64, Fragment)>,
+    pub resolutions: Resolutions,
+    pub evidence: Evidence,
+    /// An empty module with the target and the flags of the first of those objects.
+    pub target: Option<Module<'c>>,
+}
+
+pub fn gather<'c>(
+    host: &Module<'c>,
+    request: &Request,
+    planning: &Planning,
+) -> Result<Gathered<'c>> {
+    let path = &planning.resolutions;
+    let text = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut resolutions = parse_resolutions(&String::from_utf8_lossy(&text));
+    let (mut fragments, mut used, mut damaged, mut target) = (Vec::new(), Vec::new(), None, None);
+    let mut classes = wire::Classes::default();
+    let evidence = gather_evidence(request, &planning.survey, &mut |name, data| {
+        let mut file = llvm::read_bitcode(data)?;
+        used.append(&mut file.used);
+        let Some(tag) = file.symbols.iter().find(|it| it.name.starts_with(FRAGMENT_TAG)) else {
+            return Ok(file);
+        };
+        // An archive can have another member of the same name, which lld did not load.
+        if let Some(Resolution { files: unread @ 1.., .. }) = resolutions.get_mut(&tag.name) {
+            *unread -= 1;
+            let fragment = llvm::read_constant(data, FRAGMENT)
+                .and_then(|it| wire::decode_fragment(&it, &mut classes).ok());
+            match tag.name[FRAGMENT_TAG.len()..].parse().ok().zip(fragment) {
+                Some(found) => fragments.push(found),
+                None => damaged = Some(name.to_owned()),
+            }
+            target = target.take().or_else(|| host.parse(data, true).ok());
+        }
+        file.thin = false;
+        Ok(file)
+    })?;
+
+    // With a fragment missing, nothing is known of that file's reads, whatever the user trusts.
+    if damaged.is_some()
+        || resolutions.iter().any(|(name, it)| name.starts_with(FRAGMENT_TAG) && it.files > 0)
+    {
+        let name = damaged.as_deref().unwrap_or("a ThinLTO object of this link");
+        bail!("{name} has no facts that this relvt can read\n>>> compile it again with this relvt");
+    }
+    let named = evidence.inputs.iter().flat_map(|input| {
+        input.symbols.iter().map(|it| (&it.name, input.kind != InputKind::SharedLibrary))
+    });
+    for (name, is_in_link) in named.chain(used.iter().map(|it| (it, true))) {
+        if let Some(resolution) = resolutions.get_mut(name) {
+            resolution.named_outside = true;
+            resolution.seen_outside |= is_in_link;
+        }
+    }
+    Ok(Gathered { fragments, resolutions, evidence, target })
+}

@@ -1,0 +1,210 @@
+//! Converts the merged module of a full-LTO link.
+//!
+//! The tables come in as separate blocks, which the optimiser can see through and discard. Those
+//! that are left are joined once it has run.
+
+use super::decided::{Decided, gather_evidence};
+use crate::emit::{self, Placement};
+use crate::llvm::{self, Ir, Linkage, Module};
+use crate::prepare::{self, Heat};
+use crate::{apply, describe, export, standard};
+use anyhow::Result;
+use itertools::Itertools;
+use relvt_abi::emit::{Base, Definitions};
+use relvt_abi::marker::Marker;
+use relvt_abi::plan::Lowering;
+use relvt_abi::program::{ReferenceKind, SymbolId, Table};
+use relvt_abi::report::{Dispatch, Outcome};
+use relvt_abi::symbols::{self, metadata::UNITS};
+use relvt_lld_hook::protocol::{self, Changes, Reply, Request};
+use relvt_lld_hook::survey::Survey;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// LLVM's call graph gives each function that refers to a block an edge to every function in it.
+/// Past this many bytes, code refers to a mere declaration, so that the graph stays linear.
+const LARGEST_VISIBLE: u32 = 4096;
+
+/// What the first step leaves for the last.
+pub struct Converted {
+    decided: Decided,
+    guarded_sites: u64,
+}
+
+pub fn convert(
+    module: &mut Module,
+    request: &'static Request,
+    survey: &Survey,
+) -> Result<Converted> {
+    let evidence = gather_evidence(request, survey, &mut |_, data| llvm::read_bitcode(data))?;
+    let decided = Decided::new(request, describe::run(module, ReferenceKind::Point), evidence)?;
+    let (program, plan, definitions) =
+        (decided.link().program, &decided.decisions.plan, &decided.decisions.definitions);
+
+    let guarded_sites = module.edit(|ir| prepare_calls(ir, &decided)) as u64;
+    module.edit(|ir| {
+        ir.erase_named_metadata(UNITS);
+        for vtt in program.vtts.iter().filter(|it| definitions.relative_vtts.contains(&it.name)) {
+            ir.variable(&vtt.name).inspect(|&it| _ = prepare::mark_vtts(ir, it, &vtt.name));
+        }
+        // Only the old tables hold on to the dead now, and a live neighbour must not.
+        let dead = program
+            .symbols
+            .indices()
+            .filter(|&it| !plan.live.symbols[it])
+            .filter_map(|it| ir.global(&program.symbols[it].name));
+        dead.filter(|it| it.is_local()).for_each(|it| it.leave_comdat());
+        apply::rewrite(ir, &definitions.rewrites);
+    });
+
+    let (queries, features) = module.edit(|ir| {
+        (standard::markers(ir).into_iter().map(|(_, it)| it).collect(), export::features(ir))
+    });
+    let (writer, mut added) =
+        (decided.writer(queries, features), module.sibling("relvt", emit::is_code_flag));
+    added.edit(|ir| writer.data(ir));
+    writer.functions(&mut added)?;
+    added.edit(|ir| writer.markers(ir, writer.queries.iter(), Linkage::LLVMExternalLinkage));
+    writer.complete(&mut added);
+    apply::absorb(module, added, |it| {
+        request.options.audit || (*it == Marker::TypeInfo && plan.has_records())
+    });
+
+    module.edit(|ir| {
+        let converted =
+            program.tables.iter().filter(|it| decided.decisions.proof.converts(it.class));
+        let replaced = converted
+            .map(|it| &program.symbols[it.symbol].name)
+            .chain(definitions.rewrites.iter().map(|it| &it.table));
+        for table in replaced.filter_map(|it| ir.variable(it)).filter(|it| !it.is_declaration()) {
+            table.leave_comdat();
+            table.set_linkage(Linkage::LLVMInternalLinkage);
+        }
+        dissolve_aliases(ir, definitions);
+    });
+    Ok(Converted { decided, guarded_sites })
+}
+
+/// Returns how many calls it guarded.
+fn prepare_calls(ir: Ir, decided: &Decided) -> usize {
+    let (program, plan) = (decided.link().program, &decided.decisions.plan);
+    let function = |id: SymbolId| ir.function(&program.symbols[id].name);
+    let reads = program.reads.iter().zip(&plan.reads).zip(&plan.guards);
+    let slots = reads.filter(|((_, it), _)| **it != Lowering::Standard).filter_map(
+        |((read, lowering), guard)| {
+            let Marker::Slot(class, slot) = read.marker else { return None };
+            Some((function(read.symbol)?, class, slot, lowering, guard))
+        },
+    );
+    let slots = slots.collect_vec();
+    let reaches = slots.iter().map(|&(marker, class, slot, ..)| {
+        let targets = plan
+            .live
+            .reach(program, class)
+            .into_iter()
+            .filter_map(|it| program.parts[it].target(slot));
+        (marker, targets.unique().filter_map(function).collect())
+    });
+    let (mut heat, mut guarded) = (Heat::default(), Vec::new());
+    heat.spread(&reaches.collect_vec(), |_| false);
+    for (marker, class, slot, lowering, guard) in slots {
+        let calls = prepare::virtual_calls(marker);
+        if let Lowering::Direct(_) = lowering {
+            calls.iter().for_each(|&it| prepare::limit_inlining(it, &mut heat));
+        }
+        let Some(guard) = guard else { continue };
+        let read = Marker::Slot(program.classes[class].name.clone(), slot);
+        let hot = calls
+            .into_iter()
+            .filter(|&it| ir.tag(*it, "prof").is_none() && heat.is_hot_by_itself(it));
+        guarded.extend(hot.map(|call| (call, read.clone(), guard.tests.len() + 1)));
+    }
+    guarded.iter().for_each(|(call, read, rounds)| prepare::guard(ir, *call, read, *rounds));
+    guarded.len()
+}
+
+/// The optimiser sees a table's contents only through the block's own address. It has no use for
+/// those of a column.
+fn dissolve_aliases(ir: Ir, definitions: &Definitions) {
+    let large = definitions
+        .blocks
+        .iter_enumerated()
+        .filter(|(_, it)| it.bytes > LARGEST_VISIBLE || it.tables.is_empty());
+    let stand_ins = large.map(|(id, _)| {
+        let (name, stand_in) =
+            (symbols::block(id), ir.declare(&symbols::stand_in(id), ir.int(8).array(0)));
+        stand_in.set_hidden(Linkage::LLVMExternalLinkage);
+        ir.global(&name).inspect(|&it| ir.keep(it));
+        (name, stand_in)
+    });
+    let stand_ins: FxHashMap<_, _> = stand_ins.collect();
+    for alias in &definitions.aliases {
+        let (Some(global), Base::Data(base)) = (ir.global(&alias.name), &alias.address.base) else {
+            continue;
+        };
+        if let Some(base) = stand_ins
+            .get(base)
+            .copied()
+            .or(ir.global(base))
+            .filter(|_| global.is_local() && alias.bytes == 0)
+        {
+            ir.replace_later(*global, ir.address(Some(*base), alias.address.offset));
+            ir.erase_later(global);
+        }
+    }
+}
+
+pub fn finish(
+    module: &mut Module,
+    request: &Request,
+    Converted { decided, guarded_sites }: Converted,
+) -> Reply {
+    let (link, definitions) = (decided.link(), &decided.decisions.definitions);
+    let (program, plan) = (link.program, &decided.decisions.plan);
+    let dispatch = apply::route(module, request.options.call_form(), program.has_debug_types());
+    let (features, mut survivors): (_, FxHashSet<_>) = module.edit(|ir| {
+        let data = program
+            .symbols
+            .indices()
+            .filter(|&it| ir.variable(&program.symbols[it].name).is_some());
+        (export::features(ir), data.collect())
+    });
+    let is_stale =
+        |it: &&Table| decided.decisions.proof.converts(it.class) && survivors.contains(&it.symbol);
+    assert!(
+        program.tables.iter().find(is_stale).is_none(),
+        "a standard table of a converted class is still in use"
+    );
+    let placement = Placement {
+        is_scripted: link.evidence.places_sections,
+        is_shared: false,
+        features: features.as_deref(),
+    };
+    let blocks = emit::join(module, definitions, &placement);
+    survivors.extend(
+        blocks
+            .iter()
+            .filter_map(|&it| plan.blocks.get(it))
+            .flat_map(|it| &it.tables)
+            .map(|(table, _)| program.tables[*table].symbol),
+    );
+    decided.reply(protocol::Outcome::Converted, || Outcome {
+        survivors,
+        dispatch: Dispatch { guarded_sites, ..dispatch },
+    })
+}
+
+/// For the code that a ThinLTO link has for full LTO. It gets its own copy of the plan's markers.
+pub fn follow_plan(module: &mut Module, request: &Request, changes: &Changes) -> Result<()> {
+    module.edit(|ir| {
+        ir.erase_named_metadata(UNITS);
+        export::forget_copies(ir);
+        apply::rewrite(ir, &changes.rewrites);
+        // Those that the plan leaves standard are still in use, and so stay.
+        ir.variables().filter(|it| it.is_local()).for_each(|it| it.leave_comdat());
+    });
+    if !changes.reads.is_empty() {
+        let markers = module.parse(&changes.reads, false)?;
+        apply::absorb(module, markers, |it| request.options.audit || *it == Marker::TypeInfo);
+    }
+    Ok(())
+}

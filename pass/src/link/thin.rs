@@ -1,0 +1,193 @@
+//! Decides a ThinLTO link from its objects' fragments, and makes the plan as further inputs.
+//!
+//! `ld.relvt` starts lld once for this alone, so that symbols resolve as they will in the real link.
+//! There LLVM's own import inlines the markers, keys its cache on them and lists them for distributed
+//! backends, none of which needs the plugin.
+
+use super::decided::Decided;
+use super::fragments::{Gathered, gather};
+use crate::emit::{self, Flavour, Placement, Writer};
+use crate::export;
+use crate::llvm::Linkage::{LLVMAvailableExternallyLinkage, LLVMExternalLinkage};
+use crate::llvm::{Ir, Module};
+use anyhow::Result;
+use itertools::Itertools;
+use relvt_abi::digest;
+use relvt_abi::dispatch::{self, Processor, common_features};
+use relvt_abi::emit::Base;
+use relvt_abi::evidence::Backends;
+use relvt_abi::fragment::{self, Piece};
+use relvt_abi::marker::Query;
+use relvt_abi::program::{Program, ReferenceKind};
+use relvt_abi::report::Outcome;
+use relvt_abi::symbols::{self, THIN_TABLES};
+use relvt_lld_hook::protocol::{self, Changes, Plan, PlanFile, Planning, Reply, Request};
+use relvt_lld_hook::thin::{
+    DISCARD_SCRIPT, IMAGE_OBJECT, PLAN_STAMP, READ_MODULES, TABLES_MODULE, read_module, shard,
+};
+
+/// `merged` has the code that the link has for full LTO, which is often none.
+pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning) -> Result<Reply> {
+    let Gathered { fragments, resolutions, evidence, target } = gather(merged, request, planning)?;
+    let promoted =
+        merged.edit(|ir| export::promote_locals(ir, |old, _| !resolutions.contains_key(old)));
+    let has_full = merged.edit(|ir| ir.globals().next().is_some());
+    let mut full = has_full.then(|| export::fragment(merged, ReferenceKind::Point));
+    // An object for full LTO has made its tables weak, so that the plan can take their place.
+    for Program { tables, symbols, .. } in full.iter_mut().map(|it| &mut it.program) {
+        tables
+            .iter()
+            .for_each(|it| symbols[it.symbol].replaced_as = Some(symbols[it.symbol].name.clone()));
+    }
+    let all = full
+        .map(|it| (None, it))
+        .into_iter()
+        .chain(fragments.into_iter().map(|(digest, it)| (Some(digest), it)))
+        .collect_vec();
+
+    let features = common_features(all.iter().filter_map(|(_, it)| it.features.clone()));
+    let sites = all.iter().flat_map(|(_, it)| it.call_sites.clone()).collect_vec();
+    let pieces =
+        all.into_iter().map(|(digest, it)| Piece { digest, program: it.program }).collect();
+    let decided =
+        Decided::new(request, fragment::merge(pieces, &resolutions, &request.options)?, evidence)?;
+
+    let mut target = target.unwrap_or_else(|| merged.sibling("relvt", |_| true));
+    let queries = resolutions.keys().sorted().filter_map(|it| Query::parse(it)).collect();
+    let mut writer = decided.writer(queries, features.clone());
+    let processor = target.edit(|ir| Processor::of(&ir.triple()));
+    let measure = |it| emit::measure(&mut target, it, &Flavour::with_features(features));
+    let (stubs, dispatch) = dispatch::choose_stubs(
+        &writer.oracle,
+        &sites,
+        request.options.call_form(),
+        processor,
+        measure,
+    );
+    writer.stubs = stubs;
+
+    let files = write_files(&writer, &mut target, planning.index_only)?;
+    let definitions = &decided.decisions.definitions;
+    let mut changes =
+        Changes { backend_rewrites: definitions.backend_rewrites.clone(), ..Changes::default() };
+    if has_full {
+        let mut markers = target.sibling("relvt", emit::is_shared_flag);
+        markers.edit(|ir| {
+            writer.markers(
+                ir,
+                writer.queries.iter().filter(|it| matches!(it, Query::Read(_))),
+                LLVMExternalLinkage,
+            )
+        });
+        writer.complete(&mut markers);
+        let called = writer.queries.iter().filter_map(|it| writer.oracle.answer(it).callee());
+        let needed = definitions
+            .referred_to()
+            .chain(called)
+            .map(|it| &decided.link().program.symbols[it].name);
+        changes.promoted = promoted.into_iter().collect();
+        changes.needed =
+            needed.filter(|it| changes.promoted.contains(*it)).unique().cloned().collect();
+        (changes.reads, changes.rewrites) =
+            (markers.to_thin_bitcode(), definitions.rewrites.clone());
+    }
+    let rewrites = serde_json::to_vec(&changes.backend_rewrites)?;
+    let backend_digest = (!changes.backend_rewrites.is_empty()).then(|| digest([&*rewrites]));
+    let outcome = protocol::Outcome::Planned(Plan { files, changes, backend_digest });
+    Ok(decided.reply(outcome, || Outcome::as_planned(&decided.decisions.plan, dispatch)))
+}
+
+fn write_files(writer: &Writer, target: &mut Module, index_only: bool) -> Result<Vec<PlanFile>> {
+    // Backends that optimise inline every marker, so none needs a body of its own in the output.
+    let inlines = writer.link.evidence.backends == Backends::Optimising;
+    let linkage = if inlines { LLVMAvailableExternallyLinkage } else { LLVMExternalLinkage };
+    let mut shards = writer.queries.iter().into_group_map_by(|it| shard(it));
+    let (mut files, mut versions) = (Vec::new(), Vec::new());
+    for (index, name) in (0..READ_MODULES).map(|it| (it, read_module(it))) {
+        let mut module = target.sibling(&format!("relvt-{name}"), emit::is_shared_flag);
+        module.edit(|ir| writer.markers(ir, shards.remove(&index).into_iter().flatten(), linkage));
+        writer.complete(&mut module);
+        if index_only {
+            let version = digest([&*module.to_thin_bitcode()]);
+            module.edit(|ir| stamp(ir, &name, version, true));
+            versions.push((name.clone(), version));
+        }
+        files.push(PlanFile { name, bytes: module.to_thin_bitcode() });
+    }
+
+    // ThinLTO takes a symbol that a native object defines to make every copy in bitcode dead, with all
+    // that only those refer to. But an index step can list only bitcode for its backends, and a
+    // version script would hide a native object's exports.
+    let mut data = target.sibling("relvt-tables", emit::is_code_flag);
+    let Writer { link, decisions, features, .. } = writer;
+    data.edit(|ir| writer.data(ir));
+    let placement = Placement {
+        is_scripted: link.evidence.places_sections,
+        is_shared: true,
+        features: features.as_deref(),
+    };
+    emit::join(&mut data, &decisions.definitions, &placement);
+    data.edit(|ir| tie(ir, writer, &versions));
+    let mut code = match index_only || !decisions.definitions.exports.is_empty() {
+        true => data,
+        false => {
+            files.push(PlanFile { name: IMAGE_OBJECT.to_owned(), bytes: data.into_object() });
+            target.sibling("relvt-tables", emit::is_code_flag)
+        }
+    };
+    writer.functions(&mut code)?;
+    writer.complete(&mut code);
+    files.push(PlanFile { name: TABLES_MODULE.to_owned(), bytes: code.to_thin_bitcode() });
+    // ThinLTO emits a wrapper that it has exported. Should one be called after all, the link fails.
+    let script = format!(
+        "OVERWRITE_SECTIONS {{ /DISCARD/ : {{ *(.text*.{0}* .ltext.{0}*) }} }}\n",
+        symbols::WRAPPER_PREFIX
+    );
+    files.extend(
+        inlines.then(|| PlanFile { name: DISCARD_SCRIPT.to_owned(), bytes: script.into() }),
+    );
+    Ok(files)
+}
+
+/// ThinLTO copies `llvm.ident` into each module that imports, and it ends up in `.comment`.
+fn stamp(ir: Ir, module: &str, version: u64, is_that_module: bool) {
+    ir.add_named_metadata(
+        "llvm.ident",
+        ir.tuple(&[format!("{PLAN_STAMP}{module} {version:016x}")]),
+    );
+    if is_that_module {
+        ir.add_variable(&symbols::anchor(module, version), ir.int(8).zero())
+            .set_hidden(LLVMExternalLinkage);
+    }
+}
+
+/// Makes a link fail, or come out right, if its native objects are from different plans.
+fn tie(ir: Ir, writer: &Writer, versions: &[(String, u64)]) {
+    let Writer { link, decisions, .. } = writer;
+    // A hidden reference hides the symbol, whoever defines it.
+    for &symbol in &decisions.definitions.unexported {
+        writer.declare(ir, &Base::Far(symbol)).set_hidden(LLVMExternalLinkage);
+    }
+    let anchors = versions.iter().map(|(module, version)| {
+        stamp(ir, module, *version, false);
+        writer.declare(ir, &Base::Data(symbols::anchor(module, *version)))
+    });
+    // A marker that nothing defines would give its standard answer.
+    let anchors = anchors.collect_vec();
+    let flag =
+        ir.add_variable(THIN_TABLES, ir.packed(&vec![ir.int(32).zero(); anchors.len().max(1)]));
+    flag.set_hidden(LLVMExternalLinkage);
+    flag.set_constant();
+    if !anchors.is_empty() {
+        flag.set_initializer(Some(
+            ir.packed(&anchors.iter().map(|&it| ir.distance(**flag, *it)).collect_vec()),
+        ));
+        ir.retain(*flag);
+        // No later plan could replace a standard table that a backend had made internal.
+        let kept = link.program.tables.iter().filter(|it| !decisions.proof.converts(it.class));
+        let kept = kept.map(|it| it.symbol).filter(|&it| {
+            decisions.plan.live.symbols[it] && link.program.symbols[it].replaced_as.is_some()
+        });
+        kept.for_each(|it| ir.keep(writer.declare(ir, &Base::Far(it))));
+    }
+}

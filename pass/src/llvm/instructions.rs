@@ -1,0 +1,126 @@
+//! Instructions, and calls among them.
+
+use super::{Call, Frequency, Function, Instruction, Ir, Type, Value, array, bridge};
+use llvm_sys::LLVMCallConv::LLVMCCallConv;
+use llvm_sys::LLVMOpcode::*;
+use llvm_sys::LLVMTailCallKind::{self, *};
+use llvm_sys::core::*;
+
+impl<'m> Instruction<'m> {
+    /// Panics if it was erased.
+    pub fn function(self) -> Function<'m> {
+        // SAFETY: an instruction has a block or null, and every block is in a function.
+        unsafe {
+            let block = LLVMGetInstructionParent(self.raw());
+            assert!(!block.is_null(), "the instruction was erased");
+            Function::new(LLVMGetBasicBlockParent(block))
+        }
+    }
+
+    pub fn is_load(self) -> bool {
+        self.opcode() == Some(LLVMLoad)
+    }
+
+    /// Whether a load can go with no effect.
+    pub fn is_plain_load(self) -> bool {
+        // SAFETY: both are asked only of a load.
+        self.is_load()
+            && unsafe {
+                LLVMGetVolatile(self.raw()) == 0 && LLVMGetOrdering(self.raw()) as u32 == 0
+            }
+    }
+
+    /// What a `getelementptr` of bytes adds.
+    pub fn byte_offset(self, ir: Ir<'m>) -> Option<Value<'m>> {
+        let (Some(LLVMGetElementPtr), &[_, offset]) = (self.opcode(), &self.operands()[..]) else {
+            return None;
+        };
+        // SAFETY: it is a `getelementptr`.
+        (unsafe { LLVMGetGEPSourceElementType(self.raw()) } == ir.int(8).0).then_some(offset)
+    }
+
+    pub fn replace_operand(self, old: Value<'m>, new: Value<'m>) {
+        assert!(old.ty() == new.ty());
+        for (_, at) in self.operands().into_iter().zip(0..).filter(|(it, _)| *it == old) {
+            // SAFETY: the instruction has that operand, and the new one has its type.
+            unsafe { LLVMSetOperand(self.raw(), at, new.raw()) }
+        }
+    }
+}
+
+impl<'m> Ir<'m> {
+    /// Unlinks an instruction that nothing uses. It is freed when the edit ends.
+    pub fn erase(self, instruction: Instruction<'m>) {
+        assert!(instruction.users().is_empty(), "an erased instruction is still in use");
+        instruction.function();
+        // SAFETY: it is still in a block, as the line above has checked.
+        unsafe { bridge::relvt_unlink(instruction.raw()) }
+        self.queue.borrow_mut().instructions.push(instruction.raw());
+    }
+
+    pub fn replace(self, old: Instruction<'m>, new: Value<'m>) {
+        assert!(old.ty() == new.ty() && old.value() != new);
+        // SAFETY: the types agree. Only instructions use an instruction, so no constant is remade.
+        unsafe { LLVMReplaceAllUsesWith(old.raw(), new.raw()) }
+        self.erase(old);
+    }
+}
+
+impl<'m> Call<'m> {
+    pub fn callee(self) -> Value<'m> {
+        // SAFETY: a call has a callee, which is null once the call is erased.
+        unsafe { Value::new(LLVMGetCalledValue(self.raw())) }
+    }
+
+    pub fn called_type(self) -> Type<'m> {
+        // SAFETY: every call has one.
+        unsafe { Type::new(LLVMGetCalledFunctionType(self.raw())) }
+    }
+
+    pub fn arguments(self) -> Vec<Value<'m>> {
+        // SAFETY: this asks about any call.
+        self.operands()[..unsafe { LLVMGetNumArgOperands(self.raw()) } as usize].to_vec()
+    }
+
+    /// Whether it follows the platform's usual convention, with no operand bundle.
+    pub fn is_ordinary(self) -> bool {
+        // SAFETY: both ask about any call.
+        unsafe {
+            LLVMGetInstructionCallConv(self.raw()) == LLVMCCallConv as u32
+                && LLVMGetNumOperandBundles(self.raw()) == 0
+        }
+    }
+
+    pub fn is_must_tail(self) -> bool {
+        // SAFETY: it is asked only of a `call`, and not of an `invoke`.
+        self.opcode() == Some(LLVMCall)
+            && unsafe { LLVMGetTailCallKind(self.raw()) } == LLVMTailCallKindMustTail
+    }
+
+    /// Does nothing to an `invoke`.
+    pub fn set_tail_call_kind(self, kind: LLVMTailCallKind) {
+        // SAFETY: it is set only on a `call`.
+        (self.opcode() == Some(LLVMCall)).then(|| unsafe { LLVMSetTailCallKind(self.raw(), kind) });
+    }
+
+    /// Puts a copy of this call before it, which calls `target` in its place if `condition` holds.
+    pub fn version(self, ir: Ir<'m>, condition: Value<'m>, target: Value<'m>) {
+        assert!(condition.ty() == ir.int(1) && target.ty() == self.callee().ty());
+        // SAFETY: the call is in a block, the types fit, and the bridge frees only what it made.
+        unsafe { bridge::relvt_version_call(self.raw(), condition.raw(), target.raw()) }
+    }
+}
+
+impl<'m> Function<'m> {
+    /// How often each of its calls runs.
+    pub fn call_frequencies(self) -> Vec<(Call<'m>, Frequency)> {
+        let calls: Vec<Call> =
+            self.instructions().into_iter().filter_map(|it| it.as_call()).collect();
+        let mut found = vec![Frequency::default(); calls.len()];
+        if !calls.is_empty() {
+            // SAFETY: there is a call, all are of one function, and each has its place in `found`.
+            unsafe { bridge::relvt_frequencies(array(&calls), calls.len(), found.as_mut_ptr()) }
+        }
+        calls.into_iter().zip(found).collect()
+    }
+}

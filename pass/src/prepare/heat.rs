@@ -1,0 +1,94 @@
+//! Says which calls are hot: by the profile where there is one, and by their loops where not.
+//!
+//! A call in no loop is still hot if its function is small and a loop calls that. In a large
+//! function, one virtual call is too little of the work to matter.
+
+use super::virtual_calls;
+use crate::llvm::{Call, Frequency, Function};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The attribute of a small function that a loop calls.
+const CALLED_IN_LOOP: &str = "relvt-called-in-loop";
+
+/// In IR instructions.
+const SMALL_FUNCTION: usize = 100;
+
+/// How many calls may lie between the loop and such a function.
+const CALL_DEPTH: usize = 2;
+
+/// The least runs for each entry of the function. LLVM supposes that a loop runs 32 times, so this
+/// leaves out the calls that are several conditions deep in one.
+const OFTEN_IN_LOOP: f64 = 4.0;
+
+/// The same where the function itself is entered often.
+const OFTEN_IN_HOT_FUNCTION: f64 = 0.25;
+
+/// It judges a function once, so ask about its calls before changing it.
+#[derive(Default)]
+pub struct Heat<'m> {
+    known: FxHashMap<Call<'m>, Frequency>,
+}
+
+impl<'m> Heat<'m> {
+    pub fn is_hot(&mut self, call: Call<'m>) -> bool {
+        let entered_often = call.function().text_attribute(CALLED_IN_LOOP).is_some();
+        self.is_hot_by_itself(call)
+            || (entered_often && self.judge(call, |it| it.per_entry >= OFTEN_IN_HOT_FUNCTION))
+    }
+
+    /// As [`Self::is_hot`], but with no guess from the function's callers.
+    pub fn is_hot_by_itself(&mut self, call: Call<'m>) -> bool {
+        match call.function().has_attribute("hot") {
+            true => self.judge(call, |it| it.per_entry >= OFTEN_IN_HOT_FUNCTION),
+            false => self.judge(call, |it| it.loop_depth > 0 && it.per_entry >= OFTEN_IN_LOOP),
+        }
+    }
+
+    fn judge(&mut self, call: Call<'m>, guess: impl Fn(Frequency) -> bool) -> bool {
+        let function = call.function();
+        // `-Os` and `-Oz` ask for size alone, and `-O0` has no use for speed.
+        if ["optsize", "minsize", "optnone"].iter().any(|it| function.has_attribute(it)) {
+            return false;
+        }
+        if !self.known.contains_key(&call) {
+            self.known.extend(function.call_frequencies());
+        }
+        match self.known[&call] {
+            it if it.profiled => it.hot_in_profile,
+            it => !function.has_attribute("cold") && guess(it),
+        }
+    }
+
+    /// Notes the small functions with virtual calls that a loop calls, directly or virtually. Each
+    /// marker comes with the functions that it can give. `unseen` is true of a function whose
+    /// callers may be in other modules.
+    pub fn spread(
+        &mut self,
+        markers: &[(Function<'m>, Vec<Function<'m>>)],
+        unseen: impl Fn(Function<'m>) -> bool,
+    ) {
+        let callers =
+            markers.iter().flat_map(|(marker, _)| marker.calls()).map(|it| it.function()).unique();
+        let mut waiting: FxHashSet<Function> =
+            callers.filter(|it| it.instructions().len() <= SMALL_FUNCTION).collect();
+        for _ in 0..CALL_DEPTH {
+            let mut any_hot = |calls: Vec<Call<'m>>| calls.into_iter().any(|it| self.is_hot(it));
+            let mut found = waiting
+                .iter()
+                .copied()
+                .filter(|&it| unseen(it) || any_hot(it.calls()))
+                .collect_vec();
+            for (marker, targets) in markers {
+                let targets = targets.iter().filter(|it| waiting.contains(it)).collect_vec();
+                if !targets.is_empty() && any_hot(virtual_calls(*marker)) {
+                    found.extend(targets);
+                }
+            }
+            found
+                .into_iter()
+                .filter(|it| waiting.remove(it))
+                .for_each(|it| it.set_text_attribute(CALLED_IN_LOOP, ""));
+        }
+    }
+}
