@@ -59,7 +59,7 @@ const void *relvt_member(const char *vptr, uintptr_t offset) {
 }
 
 /// Fills `out` with `count` entries of a VTT, each stored as a distance from itself.
-void relvt_expand_vtt(const void **out, const char *entries, size_t count) {
+[[gnu::noinline]] void relvt_expand_vtt(const void **out, const char *entries, size_t count) {
 #pragma clang loop unroll(disable) vectorize(disable)
   do {
     *out++ = follow(entries, 0);

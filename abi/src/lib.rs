@@ -19,6 +19,7 @@ pub mod emit;
 pub mod evidence;
 pub mod facts;
 pub mod fragment;
+pub mod front_end;
 pub mod mapped;
 pub mod marker;
 pub mod options;

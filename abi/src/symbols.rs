@@ -29,6 +29,9 @@ pub const FRAGMENT_TAG: &str = "relvt.fragment.";
 /// Starts the name of the function that calls a marker if the link has a plan.
 pub const WRAPPER_PREFIX: &str = "relvt_or_standard.";
 
+/// The attribute of each such wrapper, and of each marker that the plan defines.
+pub const INLINED: &str = "relvt-marker";
+
 /// The symbol that shows, in a bitcode file's symbol table, that all of its code was marked. It
 /// names the source file, because a file merged from several has a new source name and so loses it.
 pub fn stamp(source: &str) -> String {
@@ -174,7 +177,7 @@ pub mod shim {
 pub mod metadata {
     /// Named, from the front end to marking: its report.
     pub const FRONT_END: &str = "relvt.frontend";
-    /// On each load of a vptr, for as long: the index of its function in that report.
+    /// On each load of a vptr, until marking: the index of its function in that report.
     pub const VPTR: &str = "relvt.vptr";
     /// Named, from marking until the compilation ends: what tells the object from others.
     pub const OBJECT: &str = "relvt.object";

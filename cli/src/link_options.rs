@@ -25,7 +25,7 @@ struct LinkOptions {
     /// Keep the standard layout for the hierarchies of these classes
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_keep: Vec<String>,
-    /// Declare that no outside code includes these headers
+    /// Declare that no other module uses the classes of these headers or source files
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_private: Vec<String>,
     /// Declare that these objects or libraries never use your classes

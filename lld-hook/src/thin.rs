@@ -11,7 +11,8 @@ use relvt_abi::symbols::FRAGMENT_TAG;
 /// names are fixed, so that a build system can list them in advance.
 pub const READ_MODULES: usize = 16;
 pub const TABLES_MODULE: &str = "tables.o";
-/// A link that runs its own backends also gets the plan's data as machine code, and a script.
+/// A link that goes on to write its output may also get the plan's data as machine code, and a
+/// script.
 pub const IMAGE_OBJECT: &str = "image.o";
 pub const DISCARD_SCRIPT: &str = "discard.lds";
 

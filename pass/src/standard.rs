@@ -57,6 +57,7 @@ pub fn make_transparent(function: Function) {
         "noprofile",
         "nosanitize_coverage",
     ]);
+    function.set_text_attribute(relvt_abi::symbols::INLINED, "");
     function.set_text_attribute("min-legal-vector-width", "0");
     for name in [
         "no-infs-fp-math",

@@ -63,9 +63,12 @@ impl Surroundings {
         openings.extend(evidence.export_option.iter().map(|it| format!("{it} exports symbols")));
         let loader = LOADERS.iter().find(|&name| program.symbols.iter().any(|it| it.name == *name));
         openings.extend(loader.map(|it| format!("the program calls {it}")));
-        for input in evidence.inputs.iter().filter(|input| !is_trusted(input, options)) {
-            let name = &input.name;
+        for input in &evidence.inputs {
+            let (name, is_trusted) = (&input.name, is_trusted(input, options));
             match &input.kind {
+                // Trust in a library covers what it loads for itself. An object loads for the program.
+                InputKind::SharedLibrary if is_trusted => continue,
+                _ if is_trusted => {}
                 InputKind::Unreadable(why) => veto(Reason::Unreadable, Some(name), why),
                 _ if !input.may_be_cxx() => {}
                 InputKind::SharedLibrary => {
@@ -167,7 +170,8 @@ fn suspect(program: &Program, options: &Options, link: &Surroundings, causes: &m
     }
 }
 
-/// Where the program is seen to hand an object out, a guess that nobody uses it is not good enough.
+/// Finds the classes that pass through a function or a variable that outside code uses. Its symbol
+/// need not name them: a return type is not mangled, nor is anything in `extern "C"`.
 fn find_crossings(
     program: &Program,
     evidence: &Evidence,

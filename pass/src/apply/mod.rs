@@ -4,7 +4,6 @@ mod stubs;
 
 pub use stubs::route;
 
-use crate::emit::INLINE;
 use crate::llvm::Linkage::*;
 use crate::llvm::{GlobalValue, Ir, Module, Value, Visibility};
 use crate::standard;
@@ -87,7 +86,7 @@ pub fn absorb<'c>(
             .filter_map(|it| ir.global(it))
             .for_each(|it| it.set_linkage(LLVMInternalLinkage))
     });
-    module.inline_calls(INLINE);
+    module.inline_calls(relvt_abi::symbols::INLINED);
 }
 
 /// These were compiled in the belief that a marker only reads, and so were their callers.

@@ -18,15 +18,11 @@ pub const LOAD_RELATIVE: &str = "llvm.load.relative.i32";
 /// The attribute that tells a slot's load from any other use of that intrinsic.
 pub const SLOT_LOAD: &str = "relvt-slot";
 
-/// The attribute of each marker.
-pub const INLINE: &str = "relvt-marker";
-
 impl Writer<'_> {
     pub fn markers<'q>(&self, ir: Ir, queries: impl Iterator<Item = &'q Query>, linkage: Linkage) {
         for query in queries {
             let marker = ir.add_function(&query.symbol(), standard::function_type(ir, query));
             marker.set_hidden(linkage);
-            marker.set_text_attribute(INLINE, "");
             standard::make_transparent(marker);
             self.body(&Builder::body(ir, marker), query, marker);
         }

@@ -12,7 +12,7 @@ mod shim;
 mod stubs;
 
 pub use image::{Placement, join};
-pub use markers::{INLINE, LOAD_RELATIVE, SLOT_LOAD};
+pub use markers::{LOAD_RELATIVE, SLOT_LOAD};
 pub use stubs::{Flavour, define as define_stub, measure};
 
 use crate::llvm::{Constant, Function, GlobalValue, Ir, Linkage, Module};

@@ -62,8 +62,9 @@ pub fn open(ir: Ir, program: &mut Program, object: &Object) {
     let is_local = |id: SymbolId| program.symbols[id].linkage == Linkage::Local;
     let is_held = program.held_references().any(|it| is_local(it.table))
         || program.vtts.iter().any(|it| is_local(it.symbol));
-    // Two copies of an object with no symbol of its own can be in one link, and must not share their
-    // internal tables. ThinLTO imports nothing from such an object, so they can mostly stay internal.
+    // An object that defines no strong symbol can be in a link twice, and each copy needs its own
+    // internal tables. So those stay internal, unless a constant points into one: then the plan must
+    // replace it by name, and a second copy of the object is made an error.
     if is_held && !object.is_unique {
         ir.add_variable(&only_once(object.content_id), ir.int(8).zero())
             .set_hidden(LLVMExternalLinkage);

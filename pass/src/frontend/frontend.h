@@ -2,7 +2,7 @@
 //
 // It is a library of its own because lld cannot load one that refers to Clang's symbols. It runs
 // once Clang has generated all code, so it starts from that code and changes none of it. The JSON
-// that it writes is read by `mark/report.rs`.
+// that it writes is read by `abi/src/front_end.rs`.
 #pragma once
 
 #include "versions.h"

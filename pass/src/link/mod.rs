@@ -13,7 +13,7 @@ use crate::llvm::{self, Linkage, Module};
 use crate::{apply, export};
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
-use relvt_abi::symbols::HOLDER;
+use relvt_abi::symbols::{HOLDER, INLINED};
 use relvt_abi::warnings;
 use relvt_lld_hook::protocol::{Planning, Request, Stage};
 use std::sync::{LazyLock, Mutex, Once, OnceLock};
@@ -92,7 +92,9 @@ pub fn finish(module: &mut Module) -> Result<()> {
 pub fn start_thin_backend(module: &mut Module) -> Result<()> {
     match received()?.map(|it| (it, &it.stage)) {
         Some((_, Stage::Apply(changes))) => {
-            module.edit(|ir| apply::rewrite(ir, &changes.backend_rewrites))
+            module.edit(|ir| apply::rewrite(ir, &changes.backend_rewrites));
+            // LLVM would inline them too, but only after it has optimised each of thousands.
+            module.inline_calls(INLINED);
         }
         // Full LTO would have run first, so the link has no code for it.
         Some((request, Stage::Plan(planning))) => {

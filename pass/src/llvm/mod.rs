@@ -1,4 +1,4 @@
-//! A wrapper of LLVM's C API that safe code cannot misuse. This is the only folder with `unsafe`.
+//! A wrapper of LLVM's C API that safe code cannot misuse. No other folder calls that API.
 //!
 //! LLVM frees a value when it is erased, and frees and remakes constants when one that they hold is
 //! replaced. So a handle exists only inside [`Module::edit`], and nothing is freed until that ends:

@@ -73,6 +73,10 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
     passes.addPass(ModuleHook{{}, hooks, Step::FinishLink});
     passes.addPass(GlobalDCEPass());
   });
+auto startThinBackend = [=](ModulePassManager &passes) {
+    passes.addPass(ModuleHook{{}, hooks, Step::StartThinBackend});
+    passes.addPass(GlobalDCEPass()); // That step has inlined the markers.
+  };
 #if LLVM_VERSION_MAJOR >= 22
   builder->registerOptimizerLastEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
@@ -83,7 +87,7 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
   builder->registerPipelineEarlySimplificationEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
         if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-          passes.addPass(ModuleHook{{}, hooks, Step::StartThinBackend});
+          startThinBackend(passes);
       });
 #else
   // These points do not say what the pipeline is for. lld reaches them only in a ThinLTO backend.
@@ -96,7 +100,7 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
   });
   builder->registerPipelineEarlySimplificationEPCallback([=](ModulePassManager &passes, auto) {
     if (!inClang)
-      passes.addPass(ModuleHook{{}, hooks, Step::StartThinBackend});
+      startThinBackend(passes);
   });
 #endif
   return true;

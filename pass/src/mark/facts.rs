@@ -2,11 +2,11 @@
 
 use super::Object;
 use super::omit::omit_fact;
-use super::report::{Code, Name, Reader, Report, read_class};
 use crate::llvm::{Ir, Metadata};
 use anyhow::{Context, Result};
 use itertools::{Itertools, chain};
 use relvt_abi::facts::{Class, ClassName, Slot, Unit, Use, UseKind};
+use relvt_abi::front_end::{Code, Name, Reader, Report, read_class};
 use relvt_abi::symbols::metadata::{FRONT_END, UNITS};
 use relvt_abi::wire;
 use rustc_hash::{FxHashMap, FxHashSet};

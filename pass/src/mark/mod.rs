@@ -9,7 +9,6 @@ mod markers;
 mod object;
 mod omit;
 mod reads;
-mod report;
 mod tables;
 
 pub use facts::class_of_type_id;

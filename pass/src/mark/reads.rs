@@ -15,11 +15,11 @@
 use super::facts::Facts;
 use super::markers;
 use super::omit::is_omitted;
-use super::report::ReadKind;
 use crate::llvm::{Function, Instruction, Ir, Metadata, Value};
 use itertools::Itertools;
 use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMICmp};
 use relvt_abi::facts::{Call, Slot, Use, UseKind};
+use relvt_abi::front_end::ReadKind;
 use relvt_abi::marker::Marker;
 use relvt_abi::symbols::metadata::VPTR;
 use rustc_hash::FxHashMap;

@@ -1,12 +1,11 @@
-//! What the front end reports about a source file. `frontend/plugin.cpp` writes it.
+//! What the front end reports about a source file. `pass/src/frontend/plugin.cpp` writes it.
 //!
 //! Every field is required, except the two kinds that are found twice: the reads of each function,
 //! which marking counts again in the IR, and the member pointers.
 
-use anyhow::Result;
+use crate::facts::{Class, ClassName};
+use crate::wire;
 use percent_encoding::percent_decode_str;
-use relvt_abi::facts::{Class, ClassName};
-use relvt_abi::wire;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -111,7 +110,7 @@ impl Name {
     }
 }
 
-pub fn read_class(mut class: Value, object: &str) -> Result<Class> {
+pub fn read_class(mut class: Value, object: &str) -> Result<Class, wire::Error> {
     let complete = |holder: &mut Value| {
         if let Some(Value::String(name)) = holder.get_mut("name") {
             *name = Name(std::mem::take(name)).class(object).to_string();
@@ -121,5 +120,5 @@ pub fn read_class(mut class: Value, object: &str) -> Result<Class> {
     for list in ["bases", "virtual_bases"] {
         class.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten().for_each(complete);
     }
-    Ok(wire::decode_class(&class.to_string())?)
+    wire::decode_class(&class.to_string())
 }
