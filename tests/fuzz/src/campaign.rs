@@ -53,7 +53,7 @@ impl Campaign {
     }
 
     fn check(&self, seed: u64) -> Result<Passed> {
-        let program = generate::program(seed);
+        let program = generate::program(seed, self.tools.audits());
         let Some(keep) = &self.keep else {
             return check::check(&program, &self.tools, tempfile::tempdir()?.path());
         };
@@ -91,6 +91,11 @@ fn print_totals(passed: &[&Passed]) {
     if kept > 0 {
         let reasons = reasons.iter().sorted().map(|(reason, count)| format!("{count} {reason}"));
         println!("kept: {}", reasons.format(", "));
+    }
+    let fates = passed.iter().flat_map(|it| &it.fates).counts();
+    for (lto, fates) in &fates.iter().sorted().chunk_by(|((lto, _), _)| lto) {
+        let fates = fates.map(|((_, fate), count)| format!("{count} {fate}"));
+        println!("programs with classes that {lto} LTO had to make: {}", fates.format(", "));
     }
     let share = 100 * (total - kept) / total.max(1);
     println!("{} of {total} hierarchies converted ({share}%)", total - kept);

@@ -1,5 +1,6 @@
 //! A differential test of relvt. A seed gives a C++ program with no undefined behaviour, which must
-//! print the same when built with relvt as with stock Clang and plain `-flto`.
+//! print the same when built with relvt as with stock Clang and plain `-flto`. Its links must also
+//! convert every class that their placement and options allow.
 
 mod campaign;
 mod check;
@@ -107,7 +108,8 @@ fn main() -> Result<ExitCode> {
     let Cli { mode, seeds, jobs, keep, tools } = Cli::parse();
     match mode {
         Some(Mode::Write { seed, directory, tools }) => {
-            check::write(&generate::program(seed), &tools.resolve()?, &directory)?;
+            let tools = tools.resolve()?;
+            check::write(&generate::program(seed, tools.audits()), &tools, &directory)?;
         }
         Some(Mode::Scale { classes, shape, files, directory }) => {
             scale::write(classes, shape, files, &directory)?;

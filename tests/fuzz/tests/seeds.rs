@@ -31,5 +31,8 @@ fn a_seed_gives_the_same_program_twice() {
 fn relvt_agrees_with_stock_clang() {
     let output = fuzz(&["--seeds", "12"]);
     assert_eq!(output.lines().last(), Some("12 passed, 0 failed"));
-    assert!(!output.contains("converted (0%)"), "{output}");
+    for fate in ["converted", "mapped", "resilient"] {
+        let mut demands = output.lines().filter(|it| it.contains("LTO had to make: "));
+        assert!(demands.any(|it| it.contains(fate)), "no class had to be {fate}:\n{output}");
+    }
 }

@@ -1,14 +1,16 @@
 //! Checks one program: builds it with stock Clang and with relvt, runs both, and compares.
+//! Then it reads what relvt says it converted.
 
 mod compare;
+mod fates;
 mod recipe;
 mod report;
 
 pub use recipe::{Tools, quote};
 
-use crate::model::program::{Program, write_file};
+use crate::model::program::{Fate, Lto, Program, write_file};
 use anyhow::{Context, Result, ensure};
-use recipe::{Build, Recipe};
+use recipe::{Build, Recipe, Words};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -32,6 +34,8 @@ pub struct Passed {
     pub hierarchies: Vec<report::Hierarchy>,
     /// The casts that only relvt's build answers by the standard.
     pub overruled: BTreeSet<String>,
+    /// What its links had to make of at least one class.
+    pub fates: BTreeSet<(Lto, Fate)>,
 }
 
 /// Writes the sources, and a script that builds and compares them.
@@ -49,25 +53,57 @@ pub fn check(program: &Program, tools: &Tools, directory: &Path) -> Result<Passe
     let relvt = build_and_run(&recipe, Build::Relvt, directory)?;
     let overruled = compare::outputs(&stock, &relvt)?;
 
+    let hierarchies = check_links(&recipe, directory)?;
+
+    let upgrade = recipe.upgrade();
+    if !upgrade.is_empty() {
+        execute_all(&upgrade, directory)
+            .and_then(|()| compare::outputs(&stock, &run(&recipe, Build::Relvt, directory)?))
+            .and_then(|_| check_links(&recipe, directory))
+            .context("with the next version of each resilient library")?;
+    }
+    let fates = recipe.relvt_links().flat_map(|link| {
+        let sure = link.expected.iter().filter(|it| it.has_table);
+        sure.map(|it| (program.lto(link.module), it.fate))
+    });
+    Ok(Passed { hierarchies, overruled, fates: fates.collect() })
+}
+
+/// Returns the hierarchies of all the reports.
+fn check_links(recipe: &Recipe, directory: &Path) -> Result<Vec<report::Hierarchy>> {
     let mut hierarchies = Vec::new();
-    for path in recipe.reports() {
+    for link in recipe.relvt_links() {
+        let path = recipe.report(link);
         let report = report::read(&directory.join(&path))?;
         ensure!(report.faults.is_empty(), "{path} has faults:\n{}", report.faults.join("\n"));
+        let schema = recipe.schema(link).map(|it| {
+            fs::read_to_string(directory.join(&it)).with_context(|| format!("cannot read {it}"))
+        });
+        let schema = schema.transpose()?.unwrap_or_default();
+        fates::check(&link.expected, &report, &schema).context(path)?;
         hierarchies.extend(report.hierarchies);
     }
-    Ok(Passed { hierarchies, overruled })
+    Ok(hierarchies)
 }
 
 fn build(recipe: &Recipe, which: Build, directory: &Path) -> Result<()> {
     fs::create_dir_all(directory.join(which.directory()))?;
-    recipe.commands(which).iter().try_for_each(|words| execute(words, directory).map(drop))
+    execute_all(&recipe.commands(which), directory)
 }
 
 fn build_and_run(recipe: &Recipe, which: Build, directory: &Path) -> Result<String> {
     build(recipe, which, directory)?;
+    run(recipe, which, directory)
+}
+
+fn run(recipe: &Recipe, which: Build, directory: &Path) -> Result<String> {
     let output = execute(&recipe.run(which), directory)?;
     write_file(&directory.join(which.directory()), "output", &output)?;
     Ok(output)
+}
+
+fn execute_all(commands: &[Words], directory: &Path) -> Result<()> {
+    commands.iter().try_for_each(|words| execute(words, directory).map(drop))
 }
 
 /// Returns the standard output of a command that succeeds.

@@ -2,11 +2,14 @@
 //!
 //! ```text
 //! common/   what stock Clang makes without LTO: built once, for both
-//! stock/    the oracle's bitcode and outputs
-//! relvt/    relvt's bitcode, outputs and reports
+//! stock/    the oracle's bitcode and modules
+//! relvt/    relvt's bitcode, modules, reports and schemas
 //! ```
+//!
+//! Last, each resilient library is replaced by its next version, and its clients are not rebuilt.
 
-use crate::model::program::{Link, Output, Program, Source};
+use crate::model::layout::{EXECUTABLE, Kind, ModuleId};
+use crate::model::program::{Fate, LATER, Link, Program, Source};
 use itertools::{Itertools, chain};
 
 pub struct Tools {
@@ -17,6 +20,12 @@ pub struct Tools {
     pub link_flags: Vec<String>,
     /// Goes before the program's name.
     pub exec: Vec<String>,
+}
+
+impl Tools {
+    pub fn audits(&self) -> bool {
+        self.link_flags.iter().any(|it| it.contains("--relvt-audit"))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,21 +46,13 @@ impl Build {
         }
     }
 
+    /// The build that makes a file which this one links.
+    fn maker(self, uses_relvt: bool) -> Self {
+        if uses_relvt { self } else { Self::Common }
+    }
+
     fn object(self, source: &Source) -> String {
-        format!("{}/{}.o", self.for_source(source).directory(), source.stem)
-    }
-
-    fn output(self, output: Output) -> String {
-        format!("{}/{}", self.for_output(output).directory(), output.file_name())
-    }
-
-    /// The build that makes the object which this one links.
-    fn for_source(self, source: &Source) -> Self {
-        if source.placement.lto_flag().is_some() { self } else { Self::Common }
-    }
-
-    fn for_output(self, output: Output) -> Self {
-        if output == Output::StockLibrary { Self::Common } else { self }
+        format!("{}/{}.o", self.maker(source.placement.is_bitcode).directory(), source.stem)
     }
 }
 
@@ -65,21 +66,43 @@ pub struct Recipe<'a> {
 
 impl Recipe<'_> {
     pub fn commands(&self, build: Build) -> Vec<Words> {
-        let is_mine = |owner: Build| (owner == Build::Common) == (build == Build::Common);
-        let sources = self.program.sources.iter().filter(|it| is_mine(Build::Stock.for_source(it)));
-        let links = self.program.links.iter();
-        let links = links.filter(|it| is_mine(Build::Stock.for_output(it.output)));
+        let is_mine = |uses_relvt: bool| uses_relvt == (build != Build::Common);
+        let sources = self.program.sources.iter().filter(|it| is_mine(it.placement.is_bitcode));
+        let links = self.program.links.iter().filter(|it| is_mine(self.uses_relvt(it.module)));
         chain(sources.map(|it| self.compile(build, it)), links.map(|it| self.link(build, it)))
             .collect()
     }
 
-    pub fn run(&self, build: Build) -> Words {
-        chain(self.tools.exec.iter().cloned(), [build.output(Output::Executable)]).collect()
+    /// Empty if the program has no resilient library.
+    pub fn upgrade(&self) -> Vec<Words> {
+        let mut commands = Vec::new();
+        for link in self.program.links.iter().filter(|it| it.expects(Fate::Resilient)) {
+            for source in self.sources(link.module) {
+                commands.push(
+                    [self.compile(Build::Relvt, source), vec![format!("-D{LATER}")]].concat(),
+                );
+            }
+            commands.push(self.link(Build::Relvt, link));
+        }
+        commands
     }
 
-    pub fn reports(&self) -> impl Iterator<Item = String> {
-        let outputs = self.program.links.iter().map(|it| it.output);
-        outputs.filter(|&it| Build::Relvt.for_output(it) == Build::Relvt).map(report)
+    pub fn run(&self, build: Build) -> Words {
+        let modules = chain([EXECUTABLE], self.program.layout.of_kind(Kind::Plugin));
+        chain(self.tools.exec.iter().cloned(), modules.map(|it| self.output(build, it))).collect()
+    }
+
+    pub fn relvt_links(&self) -> impl Iterator<Item = &Link> {
+        self.program.links.iter().filter(|it| self.uses_relvt(it.module))
+    }
+
+    pub fn report(&self, link: &Link) -> String {
+        format!("{}.json", self.output(Build::Relvt, link.module))
+    }
+
+    pub fn schema(&self, link: &Link) -> Option<String> {
+        let output = self.output(Build::Relvt, link.module);
+        link.expects(Fate::Mapped).then(|| format!("{output}.schema"))
     }
 
     /// A shell script that does the same, for reducing a failure by hand.
@@ -88,10 +111,28 @@ impl Recipe<'_> {
         let commands = Build::ALL.into_iter().flat_map(|it| self.commands(it));
         let commands = commands.map(|it| quote(&it)).join("\n");
         let [stock, relvt] = [Build::Stock, Build::Relvt].map(|it| quote(&self.run(it)));
+        let compare = format!("{relvt} >relvt/output\ndiff stock/output relvt/output\n");
+        let mut upgrade = self.upgrade().iter().map(|it| quote(it) + "\n").join("");
+        if !upgrade.is_empty() {
+            upgrade += &compare;
+        }
         format!(
             "set -e\ncd \"$(dirname \"$0\")\"\nmkdir -p {directories}\n{commands}\n\
-             {stock} >stock/output\n{relvt} >relvt/output\ndiff stock/output relvt/output\n"
+             {stock} >stock/output\n{compare}{upgrade}"
         )
+    }
+
+    fn uses_relvt(&self, module: ModuleId) -> bool {
+        self.program.layout.modules[module].uses_relvt
+    }
+
+    fn sources(&self, module: ModuleId) -> impl Iterator<Item = &Source> {
+        self.program.sources.iter().filter(move |it| it.placement.module == module)
+    }
+
+    fn output(&self, build: Build, module: ModuleId) -> String {
+        let module = &self.program.layout.modules[module];
+        format!("{}/{}", build.maker(module.uses_relvt).directory(), module.file_name)
     }
 
     fn compiler(&self, build: Build) -> Words {
@@ -103,7 +144,7 @@ impl Recipe<'_> {
 
     fn compile(&self, build: Build, source: &Source) -> Words {
         let mut words = self.compiler(build);
-        words.extend(source.placement.lto_flag().map(String::from));
+        words.extend(source.placement.is_bitcode.then(|| "-flto".into()));
         words.extend(chain(&source.flags, &self.tools.flags).cloned());
         words.extend(["-w".into(), "-c".into(), format!("{}.cpp", source.stem)]);
         words.extend(["-o".into(), build.object(source)]);
@@ -114,29 +155,22 @@ impl Recipe<'_> {
         let mut words = self.compiler(build);
         words.extend(chain(&link.flags, &self.tools.flags).cloned());
         if build == Build::Relvt {
-            words.push(format!("-Wl,--relvt-report={}", report(link.output)));
+            words.push(format!("-Wl,--relvt-report={}", self.report(link)));
+            words.extend(self.schema(link).map(|it| format!("-Wl,--relvt-schema={it}")));
             words.extend(chain(&link.relvt_flags, &self.tools.link_flags).cloned());
         } else {
             words.extend(["-flto".into(), "-fuse-ld=lld-22".into()]);
         }
         // Threads only add to the cost of so small a link.
         words.push("-Wl,--threads=1".into());
-        let sources = self.program.sources.iter().filter(|it| it.placement.output() == link.output);
-        words.extend(sources.map(|it| build.object(it)));
-        if link.output == Output::Executable {
-            // A library has no soname, so the loader looks for it at this relative path.
-            let outputs = self.program.links.iter().map(|it| it.output);
-            words.extend(outputs.filter(|&it| it != link.output).map(|it| build.output(it)));
-        } else {
-            words.push("-shared".into());
-        }
-        words.extend(["-o".into(), build.output(link.output)]);
+        words.extend(self.sources(link.module).map(|it| build.object(it)));
+        // A library has no soname, so the loader looks for it at this relative path.
+        let needs = &self.program.layout.modules[link.module].needs;
+        words.extend(needs.iter().map(|&it| self.output(build, it)));
+        words.extend((link.module != EXECUTABLE).then(|| "-shared".into()));
+        words.extend(["-o".into(), self.output(build, link.module)]);
         words
     }
-}
-
-fn report(output: Output) -> String {
-    format!("{}.json", Build::Relvt.output(output))
 }
 
 pub fn quote(words: &[String]) -> String {

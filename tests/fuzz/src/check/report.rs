@@ -15,6 +15,13 @@ pub struct Report {
 pub struct Hierarchy {
     /// Why it was kept; none if it converted.
     pub reason: Option<String>,
+    pub classes: Vec<Class>,
+}
+
+#[derive(Deserialize)]
+pub struct Class {
+    pub name: String,
+    pub file: Option<String>,
 }
 
 pub fn read(path: &Path) -> Result<Report> {

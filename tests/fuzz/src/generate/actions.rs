@@ -114,7 +114,8 @@ impl Writer<'_> {
         let member_type = format!("Member<{signature}, ::{}>", view.class().name);
         let mut member = format!("static_cast<{member_type}>(&{name}::m{id})");
         if owner.local_to.is_none() && view.class().local_to.is_none() && self.dice.percent(35) {
-            let (getter, file) = (self.fresh("member"), self.dice.one_of(&self.hierarchy.files));
+            let (getter, file) =
+                (self.fresh("member"), self.dice.one_of(&self.hierarchy.providers));
             let body = [format!("return {member};")];
             self.share_function(file, &format!("{member_type} {getter}()"), &body);
             member = format!("{getter}()");
@@ -173,7 +174,7 @@ impl Writer<'_> {
     fn hand_over(&mut self, outer: View) -> Option<String> {
         let object = outer.object;
         let shared = object.within(outer.part).filter(|&it| object.class(it).local_to.is_none());
-        let (part, file) = (self.dice.late(shared)?, self.dice.one_of(&self.hierarchy.files));
+        let (part, file) = (self.dice.late(shared)?, self.dice.one_of(&self.hierarchy.providers));
         let view = View { object, part, pointer: "p", file: Some(file) };
         let body = (0..2).filter_map(|_| self.action(view)).collect_vec();
         let name = self.fresh("use");

@@ -2,8 +2,9 @@
 
 use super::actions::View;
 use super::code::{Writer, block};
-use crate::model::hierarchy::{Access, Base, Class, ClassId, Home, MethodId, Reach};
+use crate::model::hierarchy::{Access, Base, Class, ClassId, Home, MethodId, Reach, Role};
 use crate::model::object::WHOLE;
+use crate::model::program::LATER;
 use itertools::Itertools;
 
 impl Writer<'_> {
@@ -21,6 +22,9 @@ impl Writer<'_> {
                 let at = self.dice.number(0..=members.len());
                 members.insert(at, format!("{keyword}{}", self.structor(id, "~", home)));
             }
+            if let Some(later) = self.later_virtual(id) {
+                members.insert(self.dice.number(0..=members.len()), later);
+            }
             // This tells `delete` from `::delete`. No class may inherit it, as lookup could fail.
             if class.is_final && class.virtual_destructor {
                 members.push(OPERATOR_DELETE.into());
@@ -28,6 +32,16 @@ impl Writer<'_> {
             let text = format!("{} {};\n", self.class_head(class), block(&members));
             self.file(class.local_to).classes += &text;
         }
+    }
+
+    /// A virtual that only the next version of a resilient library has, and that moves the slots
+    /// after it. It is inline, so the key function stays the same.
+    fn later_virtual(&mut self, id: ClassId) -> Option<String> {
+        let can_grow = matches!(self.hierarchy.role, Role::Resilient(_))
+            && self.hierarchy.classes[id].local_to.is_none()
+            && self.hierarchy.object(id).is_polymorphic(WHOLE);
+        let member = format!("virtual void later{id}() {{ printf(\"wrong slot\\n\"); }}");
+        (can_grow && self.dice.percent(70)).then(|| format!("#ifdef {LATER}\n{member}\n#endif"))
     }
 
     fn class_head(&self, class: &Class) -> String {

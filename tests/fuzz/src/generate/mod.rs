@@ -5,24 +5,29 @@ mod actions;
 mod code;
 mod declarations;
 mod dice;
+mod expectations;
 mod options;
+mod placement;
 mod scenes;
 mod shapes;
 mod signatures;
 
 pub use dice::Dice;
 
-use crate::model::program::{Header, Output, Placement, Program, Source, stem};
+use crate::model::layout::{EXECUTABLE, Kind, Layout, ModuleId};
+use crate::model::program::{Header, Program, Source, stem};
 use code::Writer;
 use itertools::Itertools;
 use options::Options;
 
-pub fn program(seed: u64) -> Program {
+/// If the links are all to be audited, the program has no mapped class.
+pub fn program(seed: u64, always_audits: bool) -> Program {
     let dice = &mut Dice::new(seed);
-    let placements = place_files(dice);
+    let layout = placement::layout(dice);
+    let placements = &layout.placements;
     let rtti = dice.percent(85);
     let hierarchies = (0..dice.weighted(&[(3, 2), (1, 3)]).max(placements.len()))
-        .map(|index| shapes::hierarchy(dice, index, &placements, rtti))
+        .map(|index| shapes::hierarchy(dice, index, &layout, rtti))
         .collect_vec();
 
     let mut headers = vec![Header { name: "prelude.h".into(), text: PRELUDE.into() }];
@@ -32,7 +37,8 @@ pub fn program(seed: u64) -> Program {
         let mut writer = Writer::new(dice, hierarchy);
         writer.classes();
         for &file in &hierarchy.files {
-            entries.push(writer.entry(file, placements[file].output() != Output::Executable));
+            let name = writer.entry(file, placements[file].is_in_shared_object());
+            entries.push((placements[file].module, name));
         }
         for &file in &hierarchy.files {
             let code = writer.text(Some(file));
@@ -40,39 +46,37 @@ pub fn program(seed: u64) -> Program {
         }
         headers.push(Header { name: hierarchy.header(), text: writer.text(None) });
     }
-    let main_file = dice.any(placements.iter().positions(|it| it.output() == Output::Executable));
-    texts[main_file.expect("one file is in the LTO unit")] += &main_function(&entries);
+    let main_file = dice.any(placements.iter().positions(|it| it.module == EXECUTABLE));
+    texts[main_file.expect("one file is in the LTO unit")] += &main_function(&layout, &entries);
 
-    let options = Options { placements: &placements, hierarchies: &hierarchies };
+    let options = Options { layout: &layout, hierarchies: &hierarchies, always_audits };
     let common = options.language_flags(dice);
-    let thin = dice.weighted(&[(2, 0), (2, 50), (1, 100)]);
+    let thin = dice.weighted(&[(1, 0), (1, 50), (1, 100)]);
     let sources =
-        texts.into_iter().zip(&placements).enumerate().map(|(file, (text, &placement))| {
+        texts.into_iter().zip(placements).enumerate().map(|(file, (text, &placement))| {
             let flags = options::source_flags(dice, &common, placement, thin);
             Source { stem: stem(file), text, placement, flags }
         });
-    Program { headers, sources: sources.collect(), links: options.links(dice) }
+    let sources = sources.collect();
+    let links = layout.link_order().map(|it| options.link(dice, it, &common)).collect();
+    Program { layout, headers, sources, links }
 }
 
 const PRELUDE: &str = include_str!("prelude.h");
 
-/// Starting Clang costs as much as compiling one of these files, so there are few of them.
-fn place_files(dice: &mut Dice) -> Vec<Placement> {
-    use Placement::*;
-    let mut placements = vec![Lto; dice.weighted(&[(7, 2), (1, 3)])];
-    if dice.percent(50) {
-        let stays = dice.number(0..=placements.len() - 1);
-        for file in (0..placements.len()).filter(|&file| file != stays) {
-            placements[file] =
-                dice.weighted(&[(1, Lto), (3, Native), (2, StockLibrary), (2, RelvtLibrary)]);
+/// The program's arguments are the paths of its plugins, which differ between the builds.
+fn main_function(layout: &Layout, entries: &[(ModuleId, String)]) -> String {
+    let (mut declarations, mut calls) = (String::new(), String::new());
+    for (module, name) in entries {
+        if let Some(index) = layout.of_kind(Kind::Plugin).position(|it| it == *module) {
+            calls += &format!("  load(argv[{}], \"_Z{}{name}v\")();\n", index + 1, name.len());
+        } else {
+            declarations += &format!("void {name}();\n");
+            calls += &format!("  {name}();\n");
         }
     }
-    placements
-}
-
-fn main_function(entries: &[String]) -> String {
-    let declarations = entries.iter().map(|it| format!("void {it}();\n")).join("");
-    let calls = entries.iter().map(|it| format!("  {it}();\n")).join("");
     // Unbuffered, so that a crash leaves the lines before it.
-    format!("\n{declarations}int main() {{\n  setbuf(stdout, nullptr);\n{calls}}}\n")
+    format!(
+        "\n{declarations}int main(int, char** argv) {{\n  setbuf(stdout, nullptr);\n{calls}}}\n"
+    )
 }

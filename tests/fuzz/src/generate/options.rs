@@ -1,13 +1,19 @@
 //! Draws the compiler's and the linker's options. A promise to relvt is made only if it is true.
 
-use super::Dice;
-use crate::model::hierarchy::Hierarchy;
-use crate::model::program::{FileId, Link, Output, Placement, stem};
+use super::{Dice, expectations};
+use crate::model::convertible::Setting;
+use crate::model::hierarchy::{Hierarchy, Role};
+use crate::model::layout::{EXECUTABLE, Layout, ModuleId, Placement};
+use crate::model::program::{FileId, Link, THIN, stem};
 use itertools::Itertools;
 
+const HIDDEN: &str = "-fvisibility=hidden";
+
 pub struct Options<'a> {
-    pub placements: &'a [Placement],
+    pub layout: &'a Layout,
     pub hierarchies: &'a [Hierarchy],
+    /// Whether every link is audited, whatever is drawn.
+    pub always_audits: bool,
 }
 
 /// `thin` is the chance, in per cent, that a file of bitcode is for ThinLTO.
@@ -17,8 +23,8 @@ pub fn source_flags(
     placement: Placement,
     thin: u32,
 ) -> Vec<String> {
-    let thin = (placement.lto_flag().is_some() && dice.percent(thin)).then_some("-flto=thin");
-    let pic = (placement.output() != Output::Executable).then_some("-fPIC");
+    let thin = (placement.is_bitcode && dice.percent(thin)).then_some(THIN);
+    let pic = placement.is_in_shared_object().then_some("-fPIC");
     common.iter().copied().chain([level(dice)]).chain(pic).chain(thin).map(String::from).collect()
 }
 
@@ -32,7 +38,7 @@ impl Options<'_> {
         let needs_rtti = self.hierarchies.iter().any(|it| it.uses.casts || it.uses.typeid);
         let throws = self.hierarchies.iter().any(|it| it.uses.exceptions);
         let chances = [
-            ("-fvisibility=hidden", if self.has_library() { 80 } else { 40 }),
+            (HIDDEN, if self.layout.is_open() { 80 } else { 40 }),
             ("-fno-rtti", if needs_rtti { 0 } else { 70 }),
             ("-fno-exceptions", if throws { 0 } else { 70 }),
             ("-fno-strict-aliasing", 20),
@@ -41,50 +47,63 @@ impl Options<'_> {
         chances.into_iter().filter(|it| dice.percent(it.1)).map(|it| it.0).collect()
     }
 
-    fn has_library(&self) -> bool {
-        self.placements.iter().any(|it| it.output() != Output::Executable)
-    }
+    pub fn link(&self, dice: &mut Dice, module: ModuleId, language_flags: &[&str]) -> Link {
+        let layout = self.layout;
+        let resilient = self.hierarchies.iter().filter(|it| it.role == Role::Resilient(module));
+        let resilient = resilient.collect_vec();
+        let lenders = resilient.iter().filter(|it| it.may_lend()).flat_map(|it| &it.files);
+        let trusts = dice.percent(50);
+        let setting = Setting {
+            layout,
+            module,
+            is_hidden: language_flags.contains(&HIDDEN),
+            declares_private: layout.is_open() && dice.percent(70),
+            trusted: layout
+                .native_files(module)
+                .filter(|&it| trusts && self.is_alone(it))
+                .collect(),
+            lenders: lenders.copied().collect(),
+        };
 
-    pub fn links(&self, dice: &mut Dice) -> Vec<Link> {
-        let is_used = |&output: &Output| self.placements.iter().any(|it| it.output() == output);
-        let outputs = Output::IN_LINK_ORDER.into_iter().filter(is_used);
-        outputs.map(|output| self.link(dice, output)).collect()
-    }
-
-    fn link(&self, dice: &mut Dice, output: Output) -> Link {
         let mut options = Vec::new();
         if dice.percent(15) {
             options.push("layout=plain".into());
         }
-        if dice.percent(15) {
+        let audits = dice.percent(15) || self.always_audits;
+        if audits {
             options.push("audit".into());
         }
-        if self.has_library() && dice.percent(70) {
-            options.extend(self.private_headers(output).map(|it| format!("private=*{it}")));
+        if setting.declares_private {
+            options.extend(self.private_files(module).map(|it| format!("private=*{it}")));
         }
-        if output == Output::Executable && dice.percent(50) {
-            options.extend(self.harmless_objects().map(|it| format!("trust=*{}.o", stem(it))));
+        options.extend(setting.trusted.iter().map(|&it| format!("trust=*{}.o", stem(it))));
+        options.extend(resilient.iter().map(|it| format!("resilient={}", it.glob())));
+
+        let mut expected = Vec::new();
+        for hierarchy in self.hierarchies {
+            // relvt refuses to audit a link that has mapped classes.
+            let is_mapped = !audits && expectations::can_map(&setting, hierarchy);
+            options.extend(is_mapped.then(|| format!("mapped={}", hierarchy.glob())));
+            expected.extend(expectations::of(&setting, hierarchy, is_mapped));
         }
         let relvt_flags = options.iter().map(|it| format!("-Wl,--relvt-{it}")).collect();
-        Link { output, flags: vec![level(dice).into()], relvt_flags }
+        let serves_plugin = self.hierarchies.iter().any(|it| it.providers != it.files);
+        let exports = (module == EXECUTABLE && serves_plugin).then_some("-rdynamic");
+        let flags = [level(dice)].into_iter().chain(exports).map(String::from).collect();
+        Link { module, flags, relvt_flags, expected }
     }
 
-    fn is_in_lto_unit(&self, file: FileId, output: Output) -> bool {
-        self.placements[file].output() == output && self.placements[file].lto_flag().is_some()
+    /// The sources of one LTO unit, and the headers that only they include.
+    fn private_files(&self, module: ModuleId) -> impl Iterator<Item = String> {
+        let is_private =
+            move |it: &&Hierarchy| it.files.iter().all(|&it| self.layout.is_in_unit(it, module));
+        let sources = self.layout.files(Placement::unit_of(module));
+        let headers = self.hierarchies.iter().filter(is_private).map(Hierarchy::header);
+        sources.map(|it| format!("{}.cpp", stem(it))).chain(headers)
     }
 
-    /// The headers that only one LTO unit includes.
-    fn private_headers(&self, output: Output) -> impl Iterator<Item = String> {
-        self.hierarchies
-            .iter()
-            .filter(move |it| it.files.iter().all(|&file| self.is_in_lto_unit(file, output)))
-            .map(Hierarchy::header)
-    }
-
-    /// The native objects that share no hierarchy with another file.
-    fn harmless_objects(&self) -> impl Iterator<Item = FileId> {
-        self.placements.iter().positions(|&it| it == Placement::Native).filter(|file| {
-            self.hierarchies.iter().all(|it| !it.files.contains(file) || it.files.len() == 1)
-        })
+    /// Whether a file shares no hierarchy with another.
+    fn is_alone(&self, file: FileId) -> bool {
+        self.hierarchies.iter().all(|it| !it.files.contains(&file) || it.files.len() == 1)
     }
 }

@@ -8,6 +8,8 @@ extern "C" {
 extern struct _IO_FILE *stdout;
 void setbuf(_IO_FILE *, char *);
 int printf(const char *, ...);
+void *dlopen(const char *, int);
+void *dlsym(void *, const char *);
 }
 
 #define API __attribute__((visibility("default")))
@@ -24,6 +26,12 @@ template <class Signature, class Class> using Member = Signature Class::*;
 template <class T> ALWAYS_INLINE T hide(T value) {
   volatile T copy = value;
   return copy;
+}
+
+// Finds a function of a plugin.
+ALWAYS_INLINE auto load(const char *plugin, const char *symbol) {
+  const int rtld_now = 2;
+  return (void (*)())dlsym(dlopen(plugin, rtld_now), symbol);
 }
 
 #if defined(__cpp_rtti) && defined(__cpp_exceptions)

@@ -14,7 +14,10 @@ impl Writer<'_> {
     /// Defines the function that `main` calls to run a file's scenes, and returns its name.
     pub fn entry(&mut self, file: FileId, exported: bool) -> String {
         let count = if self.hierarchy.files.len() == 1 { 3 } else { 2 };
-        let scenes = (0..4 * count).filter_map(|_| self.scene(file)).take(count).collect_vec();
+        let mut scenes = (0..4 * count).filter_map(|_| self.scene(file)).take(count).collect_vec();
+        let witnesses = self.hierarchy.witnesses.iter().map(|&it| &self.hierarchy.classes[it]);
+        let witnesses = witnesses.filter(|it| it.is_visible_in(Some(file)));
+        scenes.extend(witnesses.map(|it| format!("hide(new {});", it.name)));
         let (name, api) = (self.fresh("run"), if exported { "API " } else { "" });
         self.define(Some(file), &format!("{api}void {name}()"), &scenes);
         name
@@ -26,9 +29,11 @@ impl Writer<'_> {
         if object.is_abstract() {
             return None;
         }
-        let anywhere = self.dice.one_of(&self.hierarchy.files);
+        let anywhere = self.dice.one_of(&self.hierarchy.providers);
         let maker = object.class(WHOLE).local_to.unwrap_or(anywhere);
-        if self.hierarchy.uses.exceptions && self.dice.percent(40) {
+        if maker != file && !self.hierarchy.providers.contains(&maker) {
+            None
+        } else if self.hierarchy.uses.exceptions && self.dice.percent(40) {
             self.thrown(&object, maker, file)
         } else if maker != file || self.dice.percent(25) {
             self.made_by_factory(&object, maker, file)

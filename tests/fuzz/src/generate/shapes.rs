@@ -1,23 +1,27 @@
 //! Draws the classes of a hierarchy. A class is drawn freely, given the overriders that it must
 //! have, and drawn again if C++ still forbids it.
 
-use super::Dice;
+use super::{Dice, placement};
 use crate::model::hierarchy::{
-    Access, Base, Class, Hierarchy, Home, Method, MethodId, Parameters, Reach, Returns, Uses,
+    Access, Base, Class, ClassId, Hierarchy, Home, Method, MethodId, Parameters, Reach, Returns,
+    Role, Uses,
 };
+use crate::model::layout::{Layout, Placement};
 use crate::model::object::WHOLE;
-use crate::model::program::{FileId, Placement};
+use crate::model::program::FileId;
 use itertools::Itertools;
 
 /// Construction vtables grow with the square of this.
 const MAX_SUBOBJECTS: usize = 9;
 
-pub fn hierarchy(dice: &mut Dice, index: usize, placements: &[Placement], rtti: bool) -> Hierarchy {
+pub fn hierarchy(dice: &mut Dice, index: usize, layout: &Layout, rtti: bool) -> Hierarchy {
     // The hierarchies take turns, so that no file is empty.
-    let first = index % placements.len();
-    let files = (0..placements.len()).filter(|&it| it == first || dice.percent(50)).collect_vec();
-    let reach = if files.iter().map(|&it| placements[it].output()).all_equal() {
+    let (role, files) = placement::hierarchy(dice, layout, index % layout.placements.len());
+    let is_resilient = matches!(role, Role::Resilient(_));
+    let reach = if files.iter().map(|&it| layout.placements[it].module).all_equal() {
         Reach::OneOutput
+    } else if is_resilient {
+        Reach::Exported
     } else {
         dice.one_of(&[Reach::Exported, Reach::Interface])
     };
@@ -27,28 +31,52 @@ pub fn hierarchy(dice: &mut Dice, index: usize, placements: &[Placement], rtti: 
         void_casts: dice.percent(35),
         typeid: rtti && has_identity && dice.percent(35),
         exceptions: has_identity && dice.percent(25),
-        member_pointers: dice.percent(40),
+        // A client may not take a pointer to a virtual member of a resilient class.
+        member_pointers: !is_resilient && dice.percent(40),
     };
     let methods = (0..dice.number(2..=5)).map(|_| method(dice)).collect();
     let name = format!("H{index}");
-    let hierarchy = Hierarchy { name, files, reach, uses, methods, classes: Vec::new() };
+    let is_provider = |&it: &FileId| reach == Reach::OneOutput || !layout.is_in_plugin(it);
+    let providers = files.iter().copied().filter(is_provider).collect_vec();
+    let homes = match role {
+        Role::Resilient(library) => {
+            layout.files(Placement::unit_of(library)).filter(|it| files.contains(it)).collect()
+        }
+        _ => providers.clone(),
+    };
+    let (classes, witnesses) = Default::default();
+    let hierarchy =
+        Hierarchy { name, files, providers, reach, role, uses, methods, classes, witnesses };
 
     let count = dice.number(4..=7);
-    let in_header = if hierarchy.files.len() == 1 && dice.percent(45) {
+    let in_header = if role == Role::Mappable {
+        count
+    } else if hierarchy.files.len() == 1 && dice.percent(45) {
         0
     } else {
         count - dice.number(0..=count / 2)
     };
-    let virtual_bases = dice.one_of(&[0, 35, 70]);
+    let virtual_bases = if role == Role::Ordinary { dice.one_of(&[0, 35, 70]) } else { 0 };
     let non_public_bases = dice.one_of(&[0, 15, 35]);
-    let mut shaper = Shaper { dice, hierarchy, virtual_bases, non_public_bases };
+    let mut shaper = Shaper { dice, hierarchy, homes, virtual_bases, non_public_bases };
     for index in 0..count {
         let local_to = (index >= in_header).then(|| shaper.dice.one_of(&shaper.hierarchy.files));
         while !shaper.try_class(local_to) {
             shaper.hierarchy.classes.pop();
         }
     }
-    shaper.hierarchy
+    let Shaper { dice, mut hierarchy, .. } = shaper;
+    let witnesses = hierarchy.files.iter().filter_map(|&it| witness(dice, &hierarchy, it));
+    hierarchy.witnesses = witnesses.unique().collect();
+    hierarchy
+}
+
+/// A class with a vptr that a file can construct.
+fn witness(dice: &mut Dice, hierarchy: &Hierarchy, file: FileId) -> Option<ClassId> {
+    dice.late(hierarchy.classes.iter().positions(|it| it.is_visible_in(Some(file))).filter(|&it| {
+        let object = hierarchy.object(it);
+        object.is_dynamic(WHOLE) && !object.is_abstract()
+    }))
 }
 
 fn method(dice: &mut Dice) -> Method {
@@ -63,6 +91,8 @@ fn method(dice: &mut Dice) -> Method {
 struct Shaper<'a> {
     dice: &'a mut Dice,
     hierarchy: Hierarchy,
+    /// The sources that may define the members of a class in the header.
+    homes: Vec<FileId>,
     /// Chances, in percent.
     virtual_bases: u32,
     non_public_bases: u32,
@@ -85,8 +115,15 @@ impl Shaper<'_> {
         if !is_plain && !(0..self.hierarchy.methods.len()).all(|it| self.try_virtual(it)) {
             return false;
         }
-        // Clang casts to a final class by comparing vptrs, which needs the vtable to be unique.
+        let is_resilient = matches!(self.hierarchy.role, Role::Resilient(_)) && local_to.is_none();
+        let has_several_vptrs = self.hierarchy.object(id).has_several_vptrs();
         let class = &mut self.hierarchy.classes[id];
+        // relvt refuses a resilient class with thunks and no vtable in the library, and a final one
+        // with several vptrs. The first class has a vtable, so that the library describes something.
+        if is_resilient && (has_several_vptrs || id == 0) {
+            return class.has_key_function();
+        }
+        // Clang casts to a final class by comparing vptrs, which needs the vtable to be unique.
         let is_unique = self.hierarchy.reach == Reach::OneOutput
             || local_to.is_some()
             || class.has_key_function();
@@ -165,6 +202,6 @@ impl Shaper<'_> {
         if self.hierarchy.reach == Reach::Interface || self.dice.percent(55) {
             return Home::Inline;
         }
-        Home::Source(local_to.unwrap_or_else(|| self.dice.one_of(&self.hierarchy.files)))
+        Home::Source(local_to.unwrap_or_else(|| self.dice.one_of(&self.homes)))
     }
 }

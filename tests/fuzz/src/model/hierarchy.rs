@@ -4,7 +4,8 @@
 //! A method is only a name and a signature. Two unrelated bases can therefore declare the same
 //! one, and a class that derives from both overrides both at once.
 
-use super::object::Object;
+use super::layout::ModuleId;
+use super::object::{Object, WHOLE};
 use super::program::FileId;
 use std::collections::BTreeMap;
 
@@ -17,10 +18,27 @@ pub struct Hierarchy {
     pub name: String,
     /// The sources that include its header. No other file knows of it.
     pub files: Vec<FileId>,
+    /// Those of them whose functions all the others can call. That leaves out a plugin's, unless it
+    /// has the hierarchy to itself.
+    pub providers: Vec<FileId>,
     pub reach: Reach,
+    pub role: Role,
     pub uses: Uses,
     pub methods: Vec<Method>,
     pub classes: Vec<Class>,
+    /// Classes of which an object is made and lost from sight, so that no optimiser can drop their
+    /// vtables.
+    pub witnesses: Vec<ClassId>,
+}
+
+/// What a hierarchy is shaped for. Mapped and resilient classes have no virtual base.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Ordinary,
+    /// It lies in one LTO unit and has no internal class. It is mapped if the options let it convert.
+    Mappable,
+    /// The classes of its header belong to this library, and its other files are clients.
+    Resilient(ModuleId),
 }
 
 /// Whether a hierarchy's files are linked into more than one output, and how they then share it.
@@ -132,6 +150,18 @@ impl Class {
 impl Hierarchy {
     pub fn header(&self) -> String {
         format!("{}.h", self.name.to_lowercase())
+    }
+
+    /// Matches the classes of its header.
+    pub fn glob(&self) -> String {
+        format!("{}C*", self.name)
+    }
+
+    /// Whether a class of its header may have no vtable in the library that describes it.
+    pub fn may_lend(&self) -> bool {
+        self.classes.iter().enumerate().any(|(id, it)| {
+            it.local_to.is_none() && !it.has_key_function() && self.object(id).is_dynamic(WHOLE)
+        })
     }
 
     pub fn object(&self, class: ClassId) -> Object<'_> {

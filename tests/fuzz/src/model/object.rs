@@ -122,6 +122,18 @@ impl<'a> Object<'a> {
             || self.within(part).any(|it| !self.class(it).virtuals.is_empty())
     }
 
+    /// Whether it has a vptr.
+    pub fn is_dynamic(&self, part: Part) -> bool {
+        let mut bases = self.within(part).flat_map(|it| &self.class(it).bases);
+        self.is_polymorphic(part) || bases.any(|it| it.is_virtual)
+    }
+
+    /// Only for an object with no virtual base, where no two bases share a vptr.
+    pub fn has_several_vptrs(&self) -> bool {
+        let dynamic_bases = |it: &Node| it.bases.iter().filter(|it| self.is_dynamic(it.1)).count();
+        self.nodes.iter().any(|it| dynamic_bases(it) > 1)
+    }
+
     pub fn declarers(&self, method: MethodId) -> impl Iterator<Item = Part> {
         self.parts().filter(move |&it| self.class(it).virtuals.contains_key(&method))
     }

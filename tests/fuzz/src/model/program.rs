@@ -1,62 +1,24 @@
 //! A finished program: its text, where each file goes, and the options that it is built with.
 
+use super::layout::{Layout, ModuleId, Placement};
 use anyhow::{Context, Result};
-use std::fs;
+use itertools::Itertools;
 use std::path::Path;
+use std::{fmt, fs};
 
 /// An index into a program's sources.
 pub type FileId = usize;
 
-/// How a source file is compiled, and what it is linked into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Placement {
-    Lto,
-    Native,
-    StockLibrary,
-    RelvtLibrary,
-}
+/// The macro that makes the next version of a resilient library.
+pub const LATER: &str = "LATER";
 
-impl Placement {
-    pub fn output(self) -> Output {
-        match self {
-            Self::Lto | Self::Native => Output::Executable,
-            Self::StockLibrary => Output::StockLibrary,
-            Self::RelvtLibrary => Output::RelvtLibrary,
-        }
-    }
-
-    /// The flag that makes bitcode of the file. Without one, relvt never compiles it.
-    pub fn lto_flag(self) -> Option<&'static str> {
-        match self {
-            Self::Lto | Self::RelvtLibrary => Some("-flto"),
-            Self::Native | Self::StockLibrary => None,
-        }
-    }
-}
-
-/// The result of one link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Output {
-    StockLibrary,
-    RelvtLibrary,
-    Executable,
-}
-
-impl Output {
-    pub const IN_LINK_ORDER: [Self; 3] = [Self::StockLibrary, Self::RelvtLibrary, Self::Executable];
-
-    pub fn file_name(self) -> &'static str {
-        match self {
-            Self::StockLibrary => "libstock.so",
-            Self::RelvtLibrary => "librelative.so",
-            Self::Executable => "program",
-        }
-    }
-}
+pub const THIN: &str = "-flto=thin";
 
 pub struct Program {
+    pub layout: Layout,
     pub headers: Vec<Header>,
     pub sources: Vec<Source>,
+    /// In the order in which they must run.
     pub links: Vec<Link>,
 }
 
@@ -73,10 +35,63 @@ pub struct Source {
 }
 
 pub struct Link {
-    pub output: Output,
+    pub module: ModuleId,
     pub flags: Vec<String>,
     /// For the relvt build alone.
     pub relvt_flags: Vec<String>,
+    pub expected: Vec<Expectation>,
+}
+
+/// What a link must make of one class.
+pub struct Expectation {
+    /// As the report names it.
+    pub class: String,
+    /// Where it is defined, which tells internal classes of one name apart.
+    pub file: String,
+    pub fate: Fate,
+    /// Whether the link is sure to see its vtable. If not, the report may leave the class out.
+    pub has_table: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fate {
+    Converted,
+    Mapped,
+    Resilient,
+}
+
+impl fmt::Display for Fate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Converted => "converted",
+            Self::Mapped => "mapped",
+            Self::Resilient => "resilient",
+        })
+    }
+}
+
+/// How the bitcode of one link was compiled.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Lto {
+    Full,
+    Thin,
+    Mixed,
+}
+
+impl fmt::Display for Lto {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Full => "full",
+            Self::Thin => "thin",
+            Self::Mixed => "mixed",
+        })
+    }
+}
+
+impl Link {
+    pub fn expects(&self, fate: Fate) -> bool {
+        self.expected.iter().any(|it| it.fate == fate)
+    }
 }
 
 pub fn stem(file: FileId) -> String {
@@ -84,6 +99,15 @@ pub fn stem(file: FileId) -> String {
 }
 
 impl Program {
+    pub fn lto(&self, module: ModuleId) -> Lto {
+        let unit = self.sources.iter().filter(|it| it.placement == Placement::unit_of(module));
+        match unit.map(|it| it.flags.iter().any(|it| it == THIN)).all_equal_value() {
+            Ok(false) => Lto::Full,
+            Ok(true) => Lto::Thin,
+            Err(_) => Lto::Mixed,
+        }
+    }
+
     pub fn write(&self, directory: &Path) -> Result<()> {
         for header in &self.headers {
             write_file(directory, &header.name, &header.text)?;
