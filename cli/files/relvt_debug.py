@@ -4,13 +4,25 @@ gdb:   source relvt_debug.py
 lldb:  command script import relvt_debug.py
 """
 
+import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 SECTION = "relvt_vtables"
 # In a program with debug information, this word follows a table's last slot.
 END = -2
+# A linker script puts the tables among other constants. This and their size then follow them.
+TRAILER = re.compile(rb"\xffrelvt\x01\xff(....)", re.DOTALL)
+
+
+def is_converted(section: str, rest: Callable[[], bytes]) -> bool:
+    """`section` holds the table, and `rest` reads from the address point to the section's end."""
+    return section == SECTION or any(
+        trailer.start() < int.from_bytes(trailer[1], "little")
+        for trailer in TRAILER.finditer(rest())
+    )
 
 
 def slots(vptr: int, read: Callable[[int], int], name: Callable[[int], str | None]) -> str:
@@ -41,11 +53,23 @@ def add_to_gdb(gdb: Any) -> None:
         inside = function.rpartition(" + ")[2].isdigit()
         return function if section.startswith(".text") and not inside else None
 
+    def is_in_tables(vptr: int) -> bool:
+        files = gdb.execute("info files", to_string=True)
+        sections = re.findall(r"(0x\w+) - (0x\w+) is (\S+)", files)
+        return any(
+            is_converted(section, partial(read_up_to, vptr, int(end, 16)))
+            for start, end, section in sections
+            if int(start, 16) <= vptr < int(end, 16)
+        )
+
+    def read_up_to(start: int, end: int) -> bytes:
+        return bytes(gdb.selected_inferior().read_memory(start, end - start))
+
     def invoke(_: object, argument: str, _from_terminal: bool) -> None:
         value = gdb.parse_and_eval(argument)
         is_pointer = value.type.strip_typedefs().code == gdb.TYPE_CODE_PTR
         vptr = load("unsigned long", int(value if is_pointer else value.address))
-        if f" in section {SECTION}" not in symbol(vptr):
+        if not is_in_tables(vptr):
             raise gdb.GdbError(f"{NOT_CONVERTED}: try 'info vtbl'")
         table = symbol(vptr).split(" in section ")[0].split(" + ")[0]
         print(slots(vptr, lambda at: load("int", at) if table in symbol(at) else END, name))
@@ -64,7 +88,11 @@ def in_lldb(_debugger: Any, argument: str, context: Any, result: Any, _state: An
     address = value.unsigned if value.TypeIsPointerType() else value.load_addr
     vptr = process.ReadPointerFromMemory(address, error)
     point = target.ResolveLoadAddress(vptr)
-    if point.section.name != SECTION:
+
+    def rest() -> bytes:
+        return process.ReadMemory(vptr, point.section.size - point.offset, error) or b""
+
+    if not point.section or not is_converted(point.section.name, rest):
         result.SetError(NOT_CONVERTED)
         return
 

@@ -6,6 +6,7 @@ use crate::table::{self, figure, printable, signed};
 use anyhow::Result;
 use itertools::Itertools;
 use relvt_lld_hook::elf::{Encoding, Linked, Relocation};
+use relvt_lld_hook::verify::has_tables;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -66,7 +67,7 @@ fn measure(path: &Path) -> Result<Size> {
     }
     let rest = file_bytes.saturating_sub(sections.values().sum());
     sections.insert("[headers and padding]".to_owned(), rest);
-    let stock = file.section(relvt_abi::symbols::TABLES_SECTION).is_none();
+    let stock = !has_tables(&file);
     Ok(Size {
         file: path.display().to_string(),
         file_bytes,

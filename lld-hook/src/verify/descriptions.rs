@@ -6,7 +6,10 @@ use anyhow::{Context, Result, ensure};
 use relvt_abi::resilient::manifest::{self, Class, Manifest};
 use relvt_abi::symbols::DESCRIPTION_PREFIX;
 use std::collections::{HashMap, HashSet};
+use std::ffi::CStr;
 
+/// `libraryFormat` in the shim.
+const FORMAT: i32 = 1;
 const THROUGH_POINTER: i32 = 1;
 
 /// Returns how many classes the file describes.
@@ -46,6 +49,8 @@ impl Reader<'_> {
     }
 
     fn class(&self, address: u64, class: &Class) -> Result<()> {
+        let format = self.number(address, 0)?;
+        ensure!(format == FORMAT, "it has format {format}, and this relvt knows only {FORMAT}");
         let count = usize::try_from(self.number(address, 1)?)?;
         ensure!(
             count == class.vptrs.len(),
@@ -75,12 +80,8 @@ impl Reader<'_> {
             (u64::try_from(self.number(part, 1)?)?, self.follow(part, 2)?, self.follow(part, 3)?);
         let (mut slots, mut last) = (HashMap::new(), &[][..]);
         for at in (0..count).map(|it| 2 * it) {
-            let key = self
-                .file
-                .loaded_from(self.follow(keys, at)?)
-                .split(|&it| it == 0)
-                .next()
-                .unwrap_or_default();
+            let key = CStr::from_bytes_until_nul(self.file.loaded_from(self.follow(keys, at)?));
+            let key = key.ok().context("a key is not in the file")?.to_bytes();
             let slot =
                 u32::try_from(self.number(keys, at + 1)?).ok().filter(|&it| u64::from(it) < count);
             ensure!(std::mem::replace(&mut last, key) <= key, "its keys are not in order");

@@ -4,6 +4,8 @@
 mod descriptions;
 mod tables;
 
+pub use tables::has_tables;
+
 use crate::elf::Linked;
 use crate::thin::PLAN_STAMP;
 use anyhow::{Result, bail, ensure};

@@ -3,6 +3,7 @@
 use super::Tables;
 use crate::elf::{Linked, Section};
 use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
 use relvt_abi::slot_map;
 use relvt_abi::symbols::TABLES_SECTION;
 use std::ops::Range;
@@ -30,8 +31,31 @@ fn find(file: &Linked) -> Option<Found<'_>> {
     })
 }
 
+/// Whether the file has converted tables, in their own section or where a linker script put them.
+pub fn has_tables(file: &Linked) -> bool {
+    find(file).is_some()
+}
+
+/// For data in which no trailer passes its checksum. Other constants may spell the magic too, so
+/// one of the two sizes after it must also fit.
+fn has_damaged_trailer(data: &[u8]) -> bool {
+    let empty = slot_map::trailer(0, &[]);
+    let magic = &empty[..8];
+    data.find_iter(magic).any(|end| {
+        let rest = &data[end + magic.len()..];
+        let sizes = rest.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it) as usize);
+        sizes.zip([end, rest.len()]).any(|(size, room)| (1..=room).contains(&size))
+    })
+}
+
 pub fn check(file: &Linked) -> Result<Option<Tables>> {
-    let Some(found) = find(file) else { return Ok(None) };
+    let Some(found) = find(file) else {
+        for section in file.sections.iter().filter(|it| !it.addresses.is_empty()) {
+            let is_damaged = has_damaged_trailer(file.contents(section));
+            ensure!(!is_damaged, "the slot map in {} is damaged", section.name);
+        }
+        return Ok(None);
+    };
     let (range, name) = (&found.addresses, &found.section.name);
     let segment = file.segment_at(range.start).with_context(|| format!("{name} is not loaded"))?;
     // Where a script puts all constants into writable memory, that is the user's choice.

@@ -1,6 +1,8 @@
 //! gdb and lldb on a converted program.
 
+use crate::programs::{SCRIPT, section};
 use itertools::Itertools;
+use relvt_abi::symbols::TABLES_SECTION;
 use relvt_tests::Sandbox;
 
 /// Square and Twin differ only in their names, and Named is not at the start of a Square.
@@ -48,8 +50,12 @@ fn assert_in_order(output: &str, pieces: &[&str]) {
 /// Returns all that the debugger prints. `STEP` stands for the steps into a virtual call.
 fn debug(flags: &str, steps: usize, debugger: &str, option: &str, commands: &str) -> String {
     let commands = commands.replace("STEP", &["step"].repeat(steps).join("; "));
+    session(&built(flags), debugger, option, &commands)
+}
+
+fn session(sandbox: &Sandbox, debugger: &str, option: &str, commands: &str) -> String {
     let commands = commands.split("; ").map(|it| format!("{option} '{it}'")).join(" ");
-    built(flags).run(&format!("{debugger} {commands} a.out 2>&1")).stdout
+    sandbox.run(&format!("{debugger} {commands} a.out 2>&1")).stdout
 }
 
 #[test]
@@ -88,6 +94,29 @@ fn lldb() {
     }
     let call = format!("{start}; expr shape->unused()");
     assert_in_order(&debug("-O0", 0, "lldb-22 -x -b", "-o", &call), &["(lldb) expr", "SIGSEGV"]);
+}
+
+/// With no PIE, the standard tables of the kept hierarchy lie in `.rodata` too.
+#[test]
+fn tables_that_a_script_has_placed_are_told_from_standard_ones() {
+    let kept = "struct Kept { virtual int get() { return 0; } } kept;";
+    let look = "relvt-slots shape; relvt-slots named; relvt-slots kept";
+    let gdb = format!("source relvt_debug.py; break main.cpp:11; run; {look}");
+    let lldb = format!(
+        "settings set target.disable-aslr false; command script import relvt_debug.py; b 11; run; {look}"
+    );
+    let pieces = ["[0] Square::area()\n", "to Square::name()\n", "has no converted vtable"];
+    for flags in ["-flto=thin", "-no-pie -fno-PIE"] {
+        let sandbox =
+            Sandbox::with(&[("main.cpp", &format!("{PROGRAM}{kept}")), ("script.ld", SCRIPT)]);
+        sandbox.ok(&format!(
+            "relvt c++ -g {flags} main.cpp -T script.ld -Wl,--relvt-keep=Kept,-u,kept
+             cp \"$(relvt prefix)\"/lib/relvt/*.py ."
+        ));
+        assert_eq!(section(&sandbox.read("a.out"), TABLES_SECTION), None);
+        assert_in_order(&session(&sandbox, "gdb -nx -batch", "-ex", &gdb), &pieces);
+        assert_in_order(&session(&sandbox, "lldb-22 -x -b", "-o", &lldb), &pieces);
+    }
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! The programs that these tests build, and what they ask of a linked file.
 
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
 use relvt_tests::Sandbox;
 use std::ops::Range;
 
 pub const STOCK: &str = "clang++-22 -flto -fuse-ld=lld-22";
+
+/// A linker script that places the constants, and so puts the tables inside `.rodata`.
+pub const SCRIPT: &str = "SECTIONS { .rodata : { *(.rodata .rodata.*) } } INSERT BEFORE .text;";
 
 const SHAPE_H: &str = r#"
 struct Shape {
@@ -47,6 +50,16 @@ pub fn built_shapes() -> Sandbox {
     sandbox
 }
 
+/// Also builds the program as `shapes`, with [`SCRIPT`] as `script.ld`.
+pub fn scripted_shapes(flags: &str) -> Sandbox {
+    let sandbox = shapes();
+    sandbox.write("script.ld", SCRIPT);
+    sandbox.ok(&format!("relvt c++ -O2 {flags} main.cpp measure.cpp -T script.ld -o shapes"));
+    assert_runs(&sandbox, "shapes");
+    assert_eq!(section(&sandbox.read("shapes"), relvt_abi::symbols::TABLES_SECTION), None);
+    sandbox
+}
+
 #[track_caller]
 pub fn assert_runs(sandbox: &Sandbox, program: &str) {
     assert_eq!(sandbox.ok(&format!("./{program}")), "2 4 24\n");
@@ -69,6 +82,31 @@ pub fn section(binary: &[u8], name: &str) -> Option<Range<usize>> {
     let file = object::File::parse(binary).unwrap();
     let (start, size) = file.section_by_name(name)?.file_range()?;
     Some(usize::try_from(start).unwrap()..usize::try_from(start + size).unwrap())
+}
+
+/// The address of the first symbol whose name starts with `prefix`.
+pub fn symbol(binary: &[u8], prefix: &str) -> u64 {
+    let file = object::File::parse(binary).unwrap();
+    let symbol = file.symbols().find(|it| it.name().unwrap().starts_with(prefix));
+    symbol.unwrap_or_else(|| panic!("no symbol starts with {prefix}")).address()
+}
+
+/// The 32-bit word that a little-endian file has for an address, and where it lies in the file.
+pub fn word(binary: &[u8], address: u64) -> (i32, usize) {
+    let file = object::File::parse(binary).unwrap();
+    let offset = file.segments().find_map(|it| {
+        let (start, size) = it.file_range();
+        address.checked_sub(it.address()).filter(|&within| within < size).map(|it| start + it)
+    });
+    let offset = usize::try_from(offset.expect("the address is not in the file")).unwrap();
+    (i32::from_le_bytes(*binary[offset..].first_chunk().unwrap()), offset)
+}
+
+/// A copy of a file, with `amount` added to the word at an address.
+pub fn damaged(binary: &[u8], address: u64, amount: i32) -> Vec<u8> {
+    let ((value, offset), mut copy) = (word(binary, address), binary.to_vec());
+    copy[offset..][..4].copy_from_slice(&value.wrapping_add(amount).to_le_bytes());
+    copy
 }
 
 /// `many.cpp` has `count` hierarchies of two classes, `BaseN` and `DerivedN`.

@@ -1,6 +1,8 @@
 //! `relvt size`.
 
-use crate::programs::{STOCK, assert_last_row_is_the_sum, built_shapes, many_hierarchies, rows};
+use crate::programs::{
+    STOCK, assert_last_row_is_the_sum, built_shapes, many_hierarchies, rows, scripted_shapes,
+};
 use relvt_tests::Sandbox;
 use serde_json::{Value, json};
 
@@ -63,6 +65,16 @@ fn json_accounts_for_every_byte() {
     assert_eq!(size["file_bytes"], sections.filter_map(Value::as_u64).sum::<u64>());
     assert_eq!(size["file_bytes"], sandbox.read("shapes").len());
     assert_eq!((&size["version"], &size["could_save"]), (&json!(1), &Value::Null));
+}
+
+#[test]
+fn tables_that_a_script_has_placed_count_as_converted() {
+    let sandbox = scripted_shapes("");
+    sandbox.ok(&format!("{STOCK} -O2 main.cpp measure.cpp -T script.ld -o stock"));
+    let both = size(&sandbox, "stock shapes");
+    assert!(both["before"]["could_save"]["relocations"].as_i64().unwrap() > 0, "{both}");
+    assert_eq!(both["after"]["could_save"], Value::Null);
+    assert!(both["difference"]["relocations"]["total"].as_i64().unwrap() < 0, "{both}");
 }
 
 #[test]

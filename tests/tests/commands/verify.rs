@@ -1,6 +1,8 @@
 //! `relvt verify`, and the same check at the end of each link.
 
-use crate::programs::{STOCK, assert_runs_converted, built_shapes, section, shapes};
+use crate::programs::{
+    STOCK, assert_runs_converted, built_shapes, scripted_shapes, section, shapes,
+};
 use object::{Object, ObjectSection};
 use relvt_abi::{slot_map, symbols::TABLES_SECTION};
 
@@ -51,6 +53,36 @@ fn catches_a_slot_map_that_overruns_the_tables() {
         binary[last_count] += 1;
     });
     assert_eq!(message, "relvt: error: shapes: a slot lies past the end of relvt_vtables\n");
+}
+
+#[test]
+fn catches_damage_to_tables_that_a_script_has_placed_and_to_their_trailer() {
+    for lto in ["-flto=full", "-flto=thin"] {
+        let sandbox = scripted_shapes(lto);
+        let intact = sandbox.ok("llvm-strip-22 shapes; relvt verify shapes");
+        assert!(intact.ends_with("all 3 slots lead into code\n"), "{intact}");
+
+        let binary = sandbox.read("shapes");
+        let (tables, map) = slot_map::find_trailer(&binary).unwrap();
+        let flip = |at: usize| {
+            let mut damaged = binary.clone();
+            damaged[at] ^= 0x40;
+            sandbox.write("damaged", damaged);
+            sandbox.fails("relvt verify damaged")
+        };
+        assert!(flip(tables.end - 1).ends_with(", which is not code\n"));
+        // These are the bytes after the magic: the sizes, the checksum and the map.
+        for at in tables.end + 8..tables.end + 24 + map.len() {
+            assert_eq!(flip(at), "relvt: error: damaged: the slot map in .rodata is damaged\n");
+        }
+    }
+}
+
+#[test]
+fn a_constant_that_starts_like_a_trailer_is_not_one() {
+    let source = r#"const char text[] = "\xffrelvt\x01\xff, and more text"; int main() {}"#;
+    let sandbox = relvt_tests::Sandbox::with(&[("main.c", source)]);
+    assert_eq!(sandbox.ok("clang-22 main.c; relvt verify a.out"), "a.out: no converted vtables\n");
 }
 
 #[test]
