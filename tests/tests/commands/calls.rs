@@ -50,6 +50,27 @@ fn calls_in_and_under_loops_stay_inline() {
     assert_eq!((sites(dispatch), dispatch.stubs), ((2, 7), 1));
 }
 
+/// ThinLTO supposes that a loop in another file calls any small function that it can reach. So here
+/// those of the eight calls are internal.
+#[test]
+fn thin_lto_gives_each_call_the_form_that_full_lto_does() {
+    let program = PROGRAM
+        .replace(", gnu::used]] void name", "]] static void name")
+        .replace("  loop(", "  #define CALL(name) name(shapes[count]);\n  CALL(b) CALL(c) CALL(d) CALL(e) CALL(f) CALL(g) CALL(h) loop(");
+    let sandbox = Sandbox::with(&[("main.cpp", &program)]);
+    for (flags, stub_sites) in
+        [("", 7), ("-Os", 9), ("-Wl,--relvt-calls=inline", 0), ("-Wl,--relvt-calls=stub", 9)]
+    {
+        for lto in ["-flto=full", "-flto=thin"] {
+            let reported = sites(rebuild(&sandbox, &format!("{lto} {flags}")));
+            assert_eq!(reported, (9 - stub_sites, stub_sites), "{lto} {flags}");
+            let code = sandbox.ok("./main; llvm-objdump-22 -d main");
+            let calls = code.lines().filter(|it| it.ends_with(" <relvt.dispatch.1>")).count();
+            assert_eq!(calls as u64, stub_sites, "{lto} {flags}");
+        }
+    }
+}
+
 #[test]
 fn the_option_forces_either_form() {
     assert_eq!(sites(build("-Wl,--relvt-calls=inline").1), (9, 0));
@@ -85,8 +106,7 @@ fn symbol_size(sandbox: &Sandbox, name: &str) -> u64 {
 
 #[test]
 fn estimates_hold_in_the_linked_file_on_every_target() {
-    // Code for ThinLTO has no stubs.
-    for Target { flags, emulator } in TARGETS.iter().filter(|it| !it.flags.contains("thin")) {
+    for Target { flags, emulator } in &TARGETS {
         let near = |what: &str, actual: u64, estimate: u64, slop: u64| {
             assert!(actual.abs_diff(estimate) <= slop, "{flags}: {what}: {actual}, not {estimate}");
         };

@@ -1,6 +1,8 @@
 //! What a reader can do with the objects, and what is refused.
 
 use super::{MAPPED, OUTPUT, build, sources, written};
+use crate::programs::{damaged, symbol};
+use crate::thin::distributed::DISTRIBUTED;
 use relvt_tests::Sandbox;
 use std::os::unix::process::ExitStatusExt;
 
@@ -35,6 +37,36 @@ fn on_aarch64_with_either_kind_of_lto() {
             sandbox.ok(&format!("{writer}; {reader}; {run} ./writer >data; {run} ./reader <data")),
             OUTPUT
         );
+    }
+}
+
+#[test]
+fn distributed_builds_share_objects_with_local_ones() {
+    let sandbox = written();
+    sandbox.ok(&format!("{}; relvt c++ -O2 -flto=thin -c *.cpp", build("reader", "")));
+    for (link, prefix) in DISTRIBUTED.into_iter().zip(["steps", "distributor"]) {
+        for program in ["writer", "reader"] {
+            let objects = format!("{program}.o animals.o dog.o");
+            link(&sandbox, &objects, MAPPED, &format!("{prefix}-{program}"));
+        }
+        assert_eq!(sandbox.ok(&format!("./{prefix}-reader <data")), OUTPUT);
+        assert_eq!(sandbox.ok(&format!("./{prefix}-writer >theirs; ./reader <theirs")), OUTPUT);
+    }
+}
+
+#[test]
+fn verify_catches_damage_to_each_entry_of_a_column() {
+    let sandbox = written();
+    sandbox.ok(&format!("{}; relvt verify reader", build("reader", "-flto=thin")));
+    let binary = sandbox.read("reader");
+    let schema = String::from_utf8(sandbox.read("zoo.schema")).unwrap();
+    let numbers = schema.lines().filter(|it| it.starts_with(char::is_numeric)).count();
+    // Number 0 is no class, and has an entry too.
+    for number in 0..=numbers as u64 {
+        let entry = symbol(&binary, "relvt.column.") + 4 * number;
+        sandbox.write("damaged", damaged(&binary, entry, 1 << 24));
+        let message = sandbox.fails("relvt verify damaged");
+        assert!(message.ends_with(", which is not code\n"), "{number}: {message}");
     }
 }
 

@@ -1,7 +1,8 @@
 //! Each change to the library, with each kind of client, beside the stock build.
 
-use super::{LIBRARY, library, sources};
+use super::{LIBRARY, RESILIENT, library, sources};
 use crate::programs::STOCK;
+use crate::thin::distributed::DISTRIBUTED;
 use itertools::Itertools;
 use relvt_tests::targets::TARGETS;
 use relvt_tests::{Outcome, Sandbox};
@@ -77,6 +78,29 @@ fn every_change_at_once_in_other_modes() {
         library(&sandbox, "new", &format!("{flags} {ALL}"));
         for (client, expected) in CLIENTS.iter().zip(expected) {
             assert_eq!(run(&sandbox, "new", &format!("./{client}")), expected, "{flags}");
+        }
+    }
+}
+
+/// A stock backend cannot change the vptrs of a constant object, so the client has none.
+#[test]
+fn every_change_at_once_in_distributed_builds() {
+    let shared = format!("-shared -Wl,-soname,libshape.so {RESILIENT}");
+    for (link, flags) in DISTRIBUTED.into_iter().zip(["-DNO_CONSTANT", "-DNO_CONSTANT -DKEYLESS"]) {
+        let sandbox = sources();
+        let expected = expected(&sandbox, flags);
+        let compile = format!("relvt c++ -O2 -flto=thin {flags} -c");
+        for (version, changes) in [("old", ""), ("new", ALL)] {
+            sandbox.ok(&format!("mkdir {version}; {compile} -fPIC {changes} library.cpp"));
+            link(&sandbox, "library.o", &shared, &format!("{version}/libshape.so"));
+        }
+        sandbox.ok(&format!("{compile} main.cpp caller.cpp subclass.cpp"));
+        for (client, expected) in CLIENTS.iter().zip(expected) {
+            link(&sandbox, &format!("main.o {client}.o"), "-Lold -lshape", client);
+            for version in ["old", "new"] {
+                let outcome = run(&sandbox, version, &format!("./{client}"));
+                assert_eq!(outcome, expected, "{client} {flags} with the {version} library");
+            }
         }
     }
 }

@@ -30,7 +30,11 @@ struct Timeout : Error {
   int code() const override { return 60; }
 };
 
+#ifdef NO_CONSTANT
+static Ring &constant = *hide(new Ring);
+#else
 static Ring constant;
+#endif
 
 extern "C" void run() {
   setbuf(stdout, nullptr);

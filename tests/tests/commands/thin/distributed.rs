@@ -24,6 +24,29 @@ fn backends(sandbox: &Sandbox, modules: &str) {
 
 const FINAL_LINK: &str = "relvt c++ $(sed 's/$/.native/' modules) -o zoo";
 
+/// Links thin `objects` by an index, a stock backend for each module, and a final link. Both links
+/// get `options`.
+fn link_in_steps(sandbox: &Sandbox, objects: &str, options: &str, output: &str) {
+    let index = "-Wl,--thinlto-index-only=modules,--thinlto-emit-imports-files";
+    sandbox.ok(&format!("{LINK} {objects} {index} {options} -o {output}"));
+    backends(sandbox, "$(cat modules)");
+    sandbox.ok(&format!("relvt c++ $(sed 's/$/.native/' modules) {options} -o {output}"));
+}
+
+/// Links thin `objects` in one command, which has a distributor run the backends.
+fn link_by_distributor(sandbox: &Sandbox, objects: &str, options: &str, output: &str) {
+    sandbox.write("distributor", DISTRIBUTOR);
+    sandbox.ok(&format!(
+        "chmod +x distributor
+         {LINK} {objects} -fthinlto-distributor=./distributor {options} -o {output}"
+    ));
+}
+
+/// Takes the objects, the options and the output.
+pub type Linker = fn(&Sandbox, &str, &str, &str);
+
+pub const DISTRIBUTED: [Linker; 2] = [link_in_steps, link_by_distributor];
+
 #[test]
 fn backends_in_other_directories_give_the_local_result() {
     let sandbox = zoo();
@@ -132,9 +155,7 @@ for job in work["jobs"]:
 #[test]
 fn a_distributor_gives_the_local_result() {
     let sandbox = zoo();
-    sandbox.write("distributor", DISTRIBUTOR);
-    sandbox.ok("chmod +x distributor");
-    sandbox.ok(&format!("{LINK} {OBJECTS} -fthinlto-distributor=./distributor -o zoo"));
+    link_by_distributor(&sandbox, OBJECTS, "", "zoo");
     assert_eq!(sandbox.ok("./zoo"), OUTPUT);
     assert!(sandbox.ok("relvt verify zoo").contains("all 2 slots lead into code"));
     sandbox.ok(&format!("{LINK} {OBJECTS} -o local"));

@@ -1,6 +1,7 @@
 //! ThinLTO.
 
 mod cache;
-mod distributed;
+pub mod distributed;
+mod features;
 mod links;
 mod zoo;
