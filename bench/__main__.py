@@ -7,14 +7,26 @@ import shutil
 import sys
 from pathlib import Path
 
-from bench import calls, casts, machine, mapped, programs, recipe, resilient, scaling, sizes, tables
+from bench import (
+    calls,
+    casts,
+    links,
+    machine,
+    mapped,
+    programs,
+    recipe,
+    resilient,
+    scaling,
+    sizes,
+    tables,
+)
 from bench.process import Failure
 from bench.publish import publish
 from bench.results import Store
 from bench.variants import Lto
 from bench.workspace import PACKAGE, Workspace
 
-PARTS = ("programs", "calls", "casts", "sizes", "scaling", "resilient", "mapped", "docs")
+PARTS = ("programs", "calls", "casts", "sizes", "scaling", "links", "resilient", "mapped", "docs")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -26,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     add("--program", action="append", choices=recipe.names(), help="build only this; repeatable")
     add("--lto", choices=("full", "thin"), help="for the programs (default: as each recipe says)")
+    add("--classes", type=int, default=links.CLASSES, help="for the links (default: %(default)s)")
     add("--jobs", type=int, default=os.cpu_count(), help="compiles at once (default: %(default)s)")
     add("--cache", type=Path, default=caches / "relvt-bench", help="(default: %(default)s)")
     arguments = parser.parse_intermixed_args()
@@ -33,6 +46,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no part is named {part!r}: choose from {', '.join(PARTS)}")
     if arguments.jobs < 1:
         parser.error("--jobs must be at least 1")
+    if arguments.classes < links.FEWEST_CLASSES:
+        parser.error(f"--classes must be at least {links.FEWEST_CLASSES}")
     return arguments
 
 
@@ -58,8 +73,8 @@ def main() -> None:
     parts = set(arguments.parts or PARTS)
     relvt = tool("RELVT", "relvt")
     fuzzer = tool("RELVT_FUZZ", relvt.with_name("relvt-fuzz"))
-    if "scaling" in parts and not fuzzer.is_file():
-        raise Failure(f"scaling needs {fuzzer}", ">>> build it, or name it in RELVT_FUZZ")
+    if parts & {"scaling", "links"} and not fuzzer.is_file():
+        raise Failure(f"scaling and links need {fuzzer}", ">>> build it, or name it in RELVT_FUZZ")
     workspace = Workspace(arguments.cache.resolve(), relvt, fuzzer, arguments.jobs)
     store = Store(workspace.directory("results"))
 
@@ -75,6 +90,8 @@ def main() -> None:
         show(tables.sizes(store.sizes.save(sizes.measure(workspace))))
     if "scaling" in parts:
         show(tables.scaling(store.scaling.save(scaling.measure(workspace))))
+    if "links" in parts:
+        show(tables.links(store.links.save(links.measure(workspace, arguments.classes))))
     if "resilient" in parts:
         show(tables.comparisons(store.resilient.save(resilient.measure(workspace))))
     if "mapped" in parts:

@@ -30,6 +30,7 @@ def publish(store: Store, docs: Path) -> None:
     section("casts", store.casts.load(), tables.casts)
     section("sizes", store.sizes.load(), tables.sizes)
     section("scaling", store.scaling.load(), tables.scaling)
+    section("links", store.links.load(), tables.links)
     section("resilient", store.resilient.load(), tables.comparisons)
     section("mapped", store.mapped.load(), tables.comparisons)
     page.write_text(text)

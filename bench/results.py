@@ -48,6 +48,15 @@ class Scale(TypedDict):
     peak_kib: Figures
 
 
+class Link(TypedDict):
+    title: str
+    lto: Lto
+    classes: int
+    seconds: Figures
+    most: float
+    """The target for relvt, as a multiple of stock."""
+
+
 class Comparison(TypedDict):
     title: str
     figures: Figures
@@ -76,6 +85,7 @@ class Store:
         self.casts = Stored[list[Cast]](directory / "casts.json")
         self.sizes = Stored[list[Sizes]](directory / "sizes.json")
         self.scaling = Stored[list[Scale]](directory / "scaling.json")
+        self.links = Stored[list[Link]](directory / "links.json")
         self.resilient = Stored[list[Comparison]](directory / "resilient.json")
         self.mapped = Stored[list[Comparison]](directory / "mapped.json")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bench import calls as call_bench
-from bench.results import Call, Cast, Comparison, Figures, Program, Scale, Sizes
+from bench.results import Call, Cast, Comparison, Figures, Link, Program, Scale, Sizes
 from bench.sizes import break_even
 from bench.variants import FOR_PROGRAMS, INLINE, PACKED, RELVT, STOCK, STUB
 
@@ -156,6 +156,17 @@ def scaling(results: list[Scale]) -> str:
                 growth(before, after, judged),
             ]
     return markdown(header, rows)
+
+
+def links(results: list[Link]) -> str:
+    def row(it: Link) -> list[str]:
+        stock, relvt = (it["seconds"][variant.name] for variant in (STOCK, RELVT))
+        ratio = _judged(f"{relvt / stock:.2f}", missed=relvt > it["most"] * stock)
+        figures = [f"{it['classes']:,}", f"{stock:.2f}", f"{relvt:.2f}", ratio, f"{it['most']:g}"]
+        return [it["title"], it["lto"], *figures]
+
+    header = ["Link CPU, s", "LTO", "Classes", STOCK.title, RELVT.title, "Ratio", "Target"]
+    return markdown(header, [row(it) for it in results])
 
 
 def comparisons(results: list[Comparison]) -> str:

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from bench import chart, sizes, tables
 from bench.process import Failure
 from bench.publish import replace_section
-from bench.results import Program
+from bench.results import Link, Program
 
 PROGRAM = Program(
     name="a&b",
@@ -31,6 +31,15 @@ class Tables(unittest.TestCase):
         self.assertEqual(tables.growth(2, 32, judged=True), "**16.0**")
         self.assertEqual(tables.growth(-2, 32, judged=True), "**from none**")
         self.assertEqual(tables.growth(-2, -32, judged=True), "none")
+
+    def test_a_link_past_its_own_target_is_bold(self) -> None:
+        seconds = {"stock": 2.0, "relvt": 3.5}
+        links = [
+            Link(title="a", lto="thin", classes=9, seconds=seconds, most=it) for it in (2, 1.5)
+        ]
+        within, past = tables.links(links).splitlines()[2:]
+        self.assertIn(" 1.75 |", within)
+        self.assertIn(" **1.75** |", past)
 
     def test_a_shorter_call_never_uses_up_the_saving(self) -> None:
         self.assertEqual(sizes.break_even(28, 4), 7)
