@@ -10,7 +10,7 @@ mod wrappers;
 pub use symbols::{forget_copies, promote_locals};
 
 use crate::describe;
-use crate::llvm::{Ir, Linkage, Module};
+use crate::llvm::{Ir, Linkage, Module, Value};
 use crate::mark::Object;
 use crate::prepare::{self, Heat};
 use anyhow::Result;
@@ -25,6 +25,7 @@ use relvt_abi::{digest, wire};
 pub fn run(module: &mut Module) -> Result<bool> {
     let Some(object) = module.edit(Object::take) else { return Ok(false) };
     module.edit(forget_copies);
+    module.edit(fold_comparisons);
     module.edit(|ir| {
         ir.variables()
             .filter(|&it| it.is_local() && symbols::may_move(it))
@@ -51,6 +52,21 @@ pub fn run(module: &mut Module) -> Result<bool> {
         }
     });
     Ok(true)
+}
+
+/// A cast to a final class compares two address points. If both are constants, LLVM compares the
+/// starts of their tables instead, and a converted table has no such start.
+fn fold_comparisons(ir: Ir) {
+    let is_table = |it: &Value| it.as_variable().is_some_and(|it| it.name_starts_with("_ZTV"));
+    let users = ir.variables().map(|it| it.value()).filter(is_table).flat_map(Value::users);
+    for test in users.unique().filter_map(Value::as_instruction).collect_vec() {
+        if let (Some(equal), [a, b]) = (test.tests_equality(), &test.operands()[..])
+            && is_table(a)
+            && is_table(b)
+        {
+            ir.replace(test, *ir.int(1).integer((a == b) == equal));
+        }
+    }
 }
 
 pub fn fragment(module: &mut Module, in_constants: ReferenceKind) -> Fragment {

@@ -15,6 +15,8 @@ pub struct Gathered<'c> {
     pub fragments: Vec<(u64, Fragment)>,
     pub resolutions: Resolutions,
     pub evidence: Evidence,
+    /// Whether the link has bitcode with no fragment, such as objects for full LTO.
+    pub is_mixed: bool,
     /// An empty module with the target and the flags of the first of those objects.
     pub target: Option<Module<'c>>,
 }
@@ -28,11 +30,12 @@ pub fn gather<'c>(
     let text = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut resolutions = parse_resolutions(&String::from_utf8_lossy(&text));
     let (mut fragments, mut used, mut damaged, mut target) = (Vec::new(), Vec::new(), None, None);
-    let mut classes = wire::Classes::default();
+    let (mut classes, mut is_mixed) = (wire::Classes::default(), false);
     let evidence = gather_evidence(request, &planning.survey, &mut |name, data| {
         let mut file = llvm::read_bitcode(data)?;
         used.append(&mut file.used);
         let Some(tag) = file.symbols.iter().find(|it| it.name.starts_with(FRAGMENT_TAG)) else {
+            is_mixed = true;
             return Ok(file);
         };
         // An archive can have another member of the same name, which lld did not load.
@@ -66,5 +69,5 @@ pub fn gather<'c>(
             resolution.seen_outside |= is_in_link;
         }
     }
-    Ok(Gathered { fragments, resolutions, evidence, target })
+    Ok(Gathered { fragments, resolutions, evidence, is_mixed, target })
 }

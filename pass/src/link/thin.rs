@@ -28,7 +28,8 @@ use relvt_lld_hook::thin::{
 
 /// `merged` has the code that the link has for full LTO, which is often none.
 pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning) -> Result<Reply> {
-    let Gathered { fragments, resolutions, evidence, target } = gather(merged, request, planning)?;
+    let Gathered { fragments, resolutions, evidence, is_mixed, target } =
+        gather(merged, request, planning)?;
     let promoted =
         merged.edit(|ir| export::promote_locals(ir, |old, _| !resolutions.contains_key(old)));
     let has_full = merged.edit(|ir| ir.globals().next().is_some());
@@ -66,7 +67,7 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
     );
     writer.stubs = stubs;
 
-    let files = write_files(&writer, &mut target, planning.index_only)?;
+    let files = write_files(&writer, &mut target, planning.index_only, is_mixed)?;
     let definitions = &decided.decisions.definitions;
     let mut changes =
         Changes { backend_rewrites: definitions.backend_rewrites.clone(), ..Changes::default() };
@@ -88,8 +89,7 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
         changes.promoted = promoted.into_iter().collect();
         changes.needed =
             needed.filter(|it| changes.promoted.contains(*it)).unique().cloned().collect();
-        (changes.reads, changes.rewrites) =
-            (markers.to_thin_bitcode(), definitions.rewrites.clone());
+        (changes.reads, changes.rewrites) = (markers.thin_bitcode(), definitions.rewrites.clone());
     }
     let rewrites = serde_json::to_vec(&changes.backend_rewrites)?;
     let backend_digest = (!changes.backend_rewrites.is_empty()).then(|| digest([&*rewrites]));
@@ -97,7 +97,12 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
     Ok(decided.reply(outcome, || Outcome::as_planned(&decided.decisions.plan, dispatch)))
 }
 
-fn write_files(writer: &Writer, target: &mut Module, index_only: bool) -> Result<Vec<PlanFile>> {
+fn write_files(
+    writer: &Writer,
+    target: &mut Module,
+    index_only: bool,
+    is_mixed: bool,
+) -> Result<Vec<PlanFile>> {
     // Backends that optimise inline every marker, so none needs a body of its own in the output.
     let inlines = writer.link.evidence.backends == Backends::Optimising;
     let linkage = if inlines { LLVMAvailableExternallyLinkage } else { LLVMExternalLinkage };
@@ -108,16 +113,17 @@ fn write_files(writer: &Writer, target: &mut Module, index_only: bool) -> Result
         module.edit(|ir| writer.markers(ir, shards.remove(&index).into_iter().flatten(), linkage));
         writer.complete(&mut module);
         if index_only {
-            let version = digest([&*module.to_thin_bitcode()]);
+            let version = digest([&*module.thin_bitcode()]);
             module.edit(|ir| stamp(ir, &name, version, true));
             versions.push((name.clone(), version));
         }
-        files.push(PlanFile { name, bytes: module.to_thin_bitcode() });
+        files.push(PlanFile { name, bytes: module.thin_bitcode() });
     }
 
     // ThinLTO takes a symbol that a native object defines to make every copy in bitcode dead, with all
     // that only those refer to. But an index step can list only bitcode for its backends, and a
-    // version script would hide a native object's exports.
+    // version script would hide a native object's exports. And in a mixed link LLVM aborts, because
+    // the dead copies differ in linkage.
     let mut data = target.sibling("relvt-tables", emit::is_code_flag);
     let Writer { link, decisions, features, .. } = writer;
     data.edit(|ir| writer.data(ir));
@@ -128,7 +134,7 @@ fn write_files(writer: &Writer, target: &mut Module, index_only: bool) -> Result
     };
     emit::join(&mut data, &decisions.definitions, &placement);
     data.edit(|ir| tie(ir, writer, &versions));
-    let mut code = match index_only || !decisions.definitions.exports.is_empty() {
+    let mut code = match index_only || is_mixed || !decisions.definitions.exports.is_empty() {
         true => data,
         false => {
             files.push(PlanFile { name: IMAGE_OBJECT.to_owned(), bytes: data.into_object() });
@@ -137,7 +143,7 @@ fn write_files(writer: &Writer, target: &mut Module, index_only: bool) -> Result
     };
     writer.functions(&mut code)?;
     writer.complete(&mut code);
-    files.push(PlanFile { name: TABLES_MODULE.to_owned(), bytes: code.to_thin_bitcode() });
+    files.push(PlanFile { name: TABLES_MODULE.to_owned(), bytes: code.thin_bitcode() });
     // ThinLTO emits a wrapper that it has exported. Should one be called after all, the link fails.
     let script = format!(
         "OVERWRITE_SECTIONS {{ /DISCARD/ : {{ *(.text*.{0}* .ltext.{0}*) }} }}\n",

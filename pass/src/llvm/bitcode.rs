@@ -33,9 +33,8 @@ pub fn demangle(name: &str) -> String {
 pub fn read_bitcode(data: &[u8]) -> Result<Bitcode> {
     let (start, length, mut file) = (data.as_ptr().cast(), data.len(), Bitcode::default());
     // SAFETY: the bridge reads that many bytes, and calls the sink before it returns.
-    for (piece, text) in
-        gather(|sink, state| unsafe { bridge::relvt_read_bitcode(start, length, sink, state) })
-    {
+    let read = |sink, state| unsafe { bridge::relvt_read_bitcode(start, length, sink, state) };
+    for (piece, text) in gather(read) {
         let text = String::from_utf8_lossy(&text).into_owned();
         match piece {
             Piece::Failure => bail!(text),

@@ -35,8 +35,8 @@ impl<'m> Constant<'m> {
     /// Those of an array or a struct.
     pub fn elements(self) -> impl Iterator<Item = Self> {
         let is_aggregate = !self.ty().subtypes().is_empty();
-        // SAFETY: it is an aggregate, and LLVM gives null past its last element.
         (0..).take_while(move |_| is_aggregate).map_while(move |at| {
+            // SAFETY: it is an aggregate, and LLVM gives null past its last element.
             unsafe { Value::maybe(LLVMGetAggregateElement(self.raw(), at)) }?.as_constant()
         })
     }

@@ -72,9 +72,8 @@ extern "C" fn load() {
 fn check_version() -> Result<()> {
     let (host, mut major) = (Library::this(), 0);
     // SAFETY: every LLVM that has this function gives it this type.
-    if let Ok(get) =
-        unsafe { host.get::<extern "C" fn(&mut u32, &mut u32, &mut u32)>(b"LLVMGetVersion") }
-    {
+    let get = unsafe { host.get::<extern "C" fn(&mut u32, &mut u32, &mut u32)>(b"LLVMGetVersion") };
+    if let Ok(get) = get {
         get(&mut major, &mut 0, &mut 0);
     }
     let found =

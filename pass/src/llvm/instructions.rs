@@ -2,6 +2,7 @@
 
 use super::{Call, Frequency, Function, Instruction, Ir, Type, Value, array, bridge};
 use llvm_sys::LLVMCallConv::LLVMCCallConv;
+use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE};
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::LLVMTailCallKind::{self, *};
 use llvm_sys::core::*;
@@ -19,6 +20,14 @@ impl<'m> Instruction<'m> {
 
     pub fn is_load(self) -> bool {
         self.opcode() == Some(LLVMLoad)
+    }
+
+    /// True for `icmp eq`, and false for `icmp ne`.
+    pub fn tests_equality(self) -> Option<bool> {
+        // SAFETY: it is asked only of an `icmp`.
+        let how = (self.opcode() == Some(LLVMICmp))
+            .then(|| unsafe { LLVMGetICmpPredicate(self.raw()) })?;
+        matches!(how, LLVMIntEQ | LLVMIntNE).then_some(how == LLVMIntEQ)
     }
 
     /// Whether a load can go with no effect.

@@ -59,11 +59,8 @@ impl<'m> Ir<'m> {
     /// Zero for a type with no size.
     pub fn size_of(self, ty: Type<'m>) -> u64 {
         // SAFETY: it is asked only of a sized type.
-        if ty.is_sized() {
-            unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw), ty.0) }
-        } else {
-            0
-        }
+        let size = || unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw), ty.0) };
+        if ty.is_sized() { size() } else { 0 }
     }
 
     pub fn void(self) -> Type<'m> {

@@ -101,7 +101,7 @@ impl<'c> Module<'c> {
     }
 
     /// As ThinLTO takes it: with a summary, and a hash for the cache.
-    pub fn to_thin_bitcode(&mut self) -> Vec<u8> {
+    pub fn thin_bitcode(&mut self) -> Vec<u8> {
         // SAFETY: no handle into the module exists, and the bridge calls the sink before it returns.
         gather(|sink, state| unsafe { bridge::relvt_write_thin(self.raw, sink, state) }).remove(0).1
     }

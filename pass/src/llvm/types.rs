@@ -51,8 +51,8 @@ impl<'m> Type<'m> {
 
     pub fn array_length(self) -> Option<usize> {
         // SAFETY: it is asked only of an array.
-        (self.kind() == LLVMArrayTypeKind)
-            .then(|| unsafe { LLVMGetArrayLength2(self.0) }.try_into().ok())?
+        let length = || unsafe { LLVMGetArrayLength2(self.0) };
+        (self.kind() == LLVMArrayTypeKind).then(length)?.try_into().ok()
     }
 
     /// A struct's fields, an array's element, or a function's result and parameters.
