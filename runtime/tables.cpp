@@ -1,7 +1,8 @@
 // Reads of a vtable whose class is unknown: `typeid`, offset-to-top and calls through member
-// pointers. One site may meet both layouts, and tells them apart by the table's address.
+// pointers. One site may meet every layout. It tells a private table by its address, and a shared
+// one by the word before its address point.
 
-#include "shim.h"
+#include "shared.h"
 
 // The plugin defines the bounds of the converted tables.
 extern "C" [[gnu::visibility("hidden")]] const char relvt_tables_start[], relvt_tables_end[];
@@ -56,6 +57,42 @@ const void *relvt_member(const char *vptr, uintptr_t offset) {
   if (isConverted(vptr))
     return follow(vptr, offset / (sizeof(void *) / 4));
   return *reinterpret_cast<const void *const *>(vptr + offset);
+}
+
+// The same reads, at a site that can meet a shared table and no private one...
+
+const void *relvt_typeid_if_shared(const char *vptr) {
+  if (isShared(vptr))
+    return relvt_shared_type_info(recordOf(vptr));
+  return reinterpret_cast<const void *const *>(vptr)[-1];
+}
+
+intptr_t relvt_offset_to_top_if_shared(const char *vptr) {
+  return isShared(vptr) ? sharedTop(vptr) : reinterpret_cast<const intptr_t *>(vptr)[-2];
+}
+
+const void *relvt_member_if_shared(const char *vptr, uintptr_t offset) {
+  if (isShared(vptr))
+    return follow(vptr, offset / (sizeof(void *) / 4));
+  return *reinterpret_cast<const void *const *>(vptr + offset);
+}
+
+// ...and at one that can meet both.
+
+const void *relvt_typeid_or_shared(const char *vptr) {
+  return isConverted(vptr) ? relvt_typeid(vptr) : relvt_typeid_if_shared(vptr);
+}
+
+const void *relvt_typeid_or_make_or_shared(const char *vptr) {
+  return isConverted(vptr) ? relvt_typeid_or_make(vptr) : relvt_typeid_if_shared(vptr);
+}
+
+intptr_t relvt_offset_to_top_or_shared(const char *vptr) {
+  return isConverted(vptr) ? relvt_offset_to_top(vptr) : relvt_offset_to_top_if_shared(vptr);
+}
+
+const void *relvt_member_or_shared(const char *vptr, uintptr_t offset) {
+  return isConverted(vptr) ? relvt_member(vptr, offset) : relvt_member_if_shared(vptr, offset);
 }
 
 /// Fills `out` with `count` entries of a VTT, each stored as a distance from itself.

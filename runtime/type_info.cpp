@@ -6,23 +6,7 @@
 //   no base         storage + 0, name
 //   one plain base  storage + 1, name, base
 //   any other       storage + 2, name, flags, count, then each base and its offset and flags
-#include "shim.h"
-
-extern "C" const void *const classKind[] asm("_ZTVN10__cxxabiv117__class_type_infoE");
-extern "C" const void *const singleKind[] asm("_ZTVN10__cxxabiv120__si_class_type_infoE");
-extern "C" const void *const severalKind[] asm("_ZTVN10__cxxabiv121__vmi_class_type_infoE");
-
-namespace {
-
-/// Threads that race here agree on every word, and only one of them writes it.
-template <class T> void setOnce(char *&cursor, T value) {
-  T unset = {};
-  __atomic_compare_exchange_n(reinterpret_cast<T *>(cursor), &unset, value, false, __ATOMIC_ACQ_REL,
-                              __ATOMIC_ACQUIRE);
-  cursor += sizeof value;
-}
-
-} // namespace
+#include "type_info.h"
 
 /// The type_info that a distance led to, which is a standard one if `found` is even.
 extern "C" [[gnu::noinline]] const void *relvt_make_type_info(const char *found) {
@@ -32,9 +16,7 @@ extern "C" [[gnu::noinline]] const void *relvt_make_type_info(const char *found)
   const auto *words = reinterpret_cast<const int32_t *>(record);
   const int32_t kind = words[0] & 3;
   char *made = const_cast<char *>(follow(record, 0)) - kind;
-  // The optimiser must not learn the result, or it could use it without this call.
-  asm volatile("" : "+r"(made) : : "memory");
-  if (__atomic_load_n(reinterpret_cast<void **>(made), __ATOMIC_ACQUIRE))
+  if (isMade(made))
     return made;
 
   char *cursor = made + sizeof(void *);
@@ -50,7 +32,6 @@ extern "C" [[gnu::noinline]] const void *relvt_make_type_info(const char *found)
       setOnce(cursor, intptr_t(words[at + 1]));
     }
   }
-  // The vptr comes last, because it says that the rest is there.
   cursor = made;
   setOnce(cursor, (kind == 0 ? classKind : kind == 1 ? singleKind : severalKind) + 2);
   return made;

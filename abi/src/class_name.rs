@@ -47,6 +47,21 @@ impl ClassName {
         percent_decode_str(self.0.split('@').next().unwrap_or_default()).decode_utf8_lossy()
     }
 
+    /// What it has in common with the same class in another module. That leaves out the id of its
+    /// object, and the numbers that a source file gives to its unnamed types, as in `3$_0`.
+    pub fn key(&self) -> String {
+        let name = self.0.split('@').next().unwrap_or_default();
+        let pieces: Vec<&str> = name.split("$_").collect();
+        match pieces[..] {
+            [whole] => whole.to_owned(),
+            _ => pieces
+                .iter()
+                .map(|it| it.trim_matches(|it: char| it.is_ascii_digit()))
+                .collect::<Vec<_>>()
+                .join("$_"),
+        }
+    }
+
     /// False for a name that an object of format 1 stored with punctuation in it.
     pub fn is_well_formed(&self) -> bool {
         let (name, object) = self.0.split_once('@').unwrap_or((&self.0, ""));

@@ -8,6 +8,7 @@ use crate::evidence::Evidence;
 use crate::mapped::schema::{Schema, Wanted};
 use crate::options::Options;
 use crate::plan::{Plan, plan};
+use crate::product::{self, contract::Contract};
 use crate::program::Program;
 use crate::prove::{Proof, idle_globs, prove};
 use crate::regime::Claims;
@@ -22,6 +23,8 @@ pub struct Link<'a> {
     pub options: &'a Options,
     /// The file of `--relvt-schema` as it is now.
     pub schema: Option<&'a Schema>,
+    /// That of `--relvt-product`.
+    pub contract: Option<&'a Contract>,
     /// Needed only under `--relvt-resilient`.
     pub spares: &'a Spares,
     pub demangle: Demangle<'a>,
@@ -31,6 +34,7 @@ pub struct Decisions {
     pub proof: Proof,
     pub plan: Plan,
     pub definitions: Definitions,
+    pub product: product::Part,
     /// Add those that the schema lacks, and then decide again: another link may have added its own.
     pub schema_lines: Vec<Wanted>,
     pub warnings: Vec<String>,
@@ -44,7 +48,8 @@ pub fn decide(link: Link) -> Result<Decisions, Refusal> {
     let provided = resilient::client::claim(link, &mut claims);
     mapped::claim(link, &mut claims)?;
 
-    let proof = prove(link, &claims);
+    let mut proof = prove(link, &claims);
+    let product = product::claim(link, &mut claims, &mut proof)?;
     mapped::check(link, &claims, &proof)?;
     let plan = plan(link, &claims, &proof);
 
@@ -52,10 +57,11 @@ pub fn decide(link: Link) -> Result<Decisions, Refusal> {
     emitter.relative_tables();
     let schema_lines = mapped::emit(&mut emitter)?;
     resilient::emit(&mut emitter, &exports, &provided)?;
+    product::emit(&mut emitter, &claims, &product)?;
     let definitions = emitter.finish()?;
 
     let Link { program, evidence, options, demangle, .. } = link;
     let mut warnings = idle_globs(program, evidence, options, demangle);
     warnings.extend(warnings::warnings(program, evidence, &proof));
-    Ok(Decisions { proof, plan, definitions, schema_lines, warnings })
+    Ok(Decisions { proof, plan, definitions, product, schema_lines, warnings })
 }

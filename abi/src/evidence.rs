@@ -1,5 +1,6 @@
 //! What the rest of the link looks like: the output, and the inputs that relvt did not compile.
 
+use crate::product::note::Note;
 use serde::{Deserialize, Serialize};
 
 /// The local symbol that `relvt cc` has the assembler define. An assembly source leaves no other
@@ -9,6 +10,12 @@ pub const ASSEMBLED: &str = "relvt.assembled";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
     pub output: Output,
+    /// The output's [module name](crate::product::module_name).
+    pub module: String,
+    /// False if the output is stripped, or refuses sections that its script does not name.
+    pub takes_summary: bool,
+    /// Whether the C++ library is libstdc++, which compares the names of types as text.
+    pub compares_type_names: bool,
     /// Whether the output is loaded at a varying address, so that its pointers need relocations.
     pub position_independent: bool,
     /// Whether relocations are packed (RELR), so that each takes next to no room in the file.
@@ -18,6 +25,8 @@ pub struct Evidence {
     pub backends: Backends,
     /// The option that exports symbols from an executable.
     pub export_option: Option<String>,
+    /// Whether that exports only the symbols that it names.
+    pub exports_by_name: bool,
     /// Whether a linker script has `SECTIONS`, or `--orphan-handling` is not `place`. A section
     /// with a new name may then be misplaced, dropped or refused.
     pub places_sections: bool,
@@ -25,6 +34,18 @@ pub struct Evidence {
     pub unlisted: Option<String>,
     /// Without the toolchain's own runtime, and without archive members that were not pulled in.
     pub inputs: Vec<Input>,
+}
+
+impl Evidence {
+    pub fn without_inputs(&self) -> Self {
+        Self {
+            module: self.module.clone(),
+            export_option: self.export_option.clone(),
+            unlisted: self.unlisted.clone(),
+            inputs: Vec::new(),
+            ..*self
+        }
+    }
 }
 
 /// How ThinLTO will compile each object.
@@ -60,6 +81,12 @@ pub struct Input {
     pub symbols: Vec<OutsideSymbol>,
     /// The qualified names of the classes in its DWARF.
     pub debug_types: Vec<String>,
+    /// The strings in it that could be the name in a class's type_info. Only `relvt product` looks.
+    pub type_names: Vec<String>,
+    /// For a linked file: its [module name](crate::product::module_name), and the note that it has
+    /// if it follows a contract.
+    pub module: String,
+    pub note: Option<Note>,
 }
 
 impl Input {

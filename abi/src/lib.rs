@@ -24,6 +24,7 @@ pub mod mapped;
 pub mod marker;
 pub mod options;
 pub mod plan;
+pub mod product;
 pub mod program;
 pub mod prove;
 pub mod regime;

@@ -2,15 +2,19 @@
 
 use crate::program::{ClassId, SymbolId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 /// Each hierarchy has exactly one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Regime {
     /// As Clang made it.
     #[default]
     Standard,
     /// One link holds every user, so its tables are relative and packed.
     Private,
+    /// One product holds every user, so its tables are relative, in a layout that all links agree on.
+    Shared,
     /// As `Private`, and its vptr is a number that is the same in every program.
     Mapped,
     /// It keeps the standard layout, and clients look up the slots by name as they load.
@@ -18,9 +22,14 @@ pub enum Regime {
 }
 
 impl Regime {
+    /// Whether the link sees every table and every call, and so chooses the layout by itself.
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Private | Self::Mapped)
+    }
+
     /// Whether its tables hold 32-bit distances.
     pub fn is_relative(self) -> bool {
-        matches!(self, Self::Private | Self::Mapped)
+        self.is_closed() || self == Self::Shared
     }
 }
 
@@ -33,6 +42,10 @@ pub struct Claims {
     pub roots: Vec<SymbolId>,
     /// Symbols that lld takes to be used outside, only because `ld.relvt` asked for them.
     pub unexported: FxHashSet<SymbolId>,
+    /// Symbols that are exported, and that can go all the same if nothing in the link uses them.
+    pub released: FxHashSet<SymbolId>,
+    /// Whether the link follows a contract, so that its code can meet other modules' shared tables.
+    pub is_in_product: bool,
 }
 
 impl Claims {

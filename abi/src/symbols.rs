@@ -61,7 +61,7 @@ pub fn only_once(id: u64) -> String {
 /// Defined beside the tables of a ThinLTO link.
 pub const THIN_TABLES: &str = "relvt.plan";
 pub const IMAGE: &str = "relvt.tables";
-pub const SLOT_MAP_CARRIER: &str = "relvt.slot_map";
+pub const SECTION_CARRIER: &str = "relvt.sections";
 pub const EXPORT_CARRIER: &str = "relvt.exports";
 /// Holds on to symbols that nothing refers to yet.
 pub const HOLDER: &str = "relvt.unused";
@@ -101,6 +101,8 @@ pub fn anchor(module: &str, version: u64) -> String {
 pub enum For {
     /// A function that jumps to the runtime's handler for a pure or deleted slot.
     Trap,
+    /// A function that jumps to one that only the loader knows.
+    Forward,
     /// A VTT as distances.
     RelativeVtt,
     /// The search that answers a cast.
@@ -119,6 +121,7 @@ impl For {
     pub fn of(self, symbol: &str) -> String {
         let kind = match self {
             Self::Trap => "trap",
+            Self::Forward => "forward",
             Self::RelativeVtt => "relative",
             Self::Search => "search",
             Self::Column => "column",
@@ -133,6 +136,18 @@ impl For {
 /// The name of a class, as text for the audit's messages.
 pub fn class_text(class: &ClassName) -> String {
     format!("{PREFIX}name.{}", class.as_str().replace('@', "-"))
+}
+
+/// No stock module asks for a name that ends so, and demanglers take it for a copy of the original.
+const SHARED_SUFFIX: &str = ".relvt";
+
+/// The name under which the converted vtable or VTT of a shared class is exported.
+pub fn shared(symbol: &str) -> String {
+    format!("{symbol}{SHARED_SUFFIX}")
+}
+
+pub fn unshared(symbol: &str) -> Option<&str> {
+    symbol.strip_suffix(SHARED_SUFFIX).filter(|it| it.starts_with("_ZT"))
 }
 
 // What a resilient library exports for each class.
@@ -159,6 +174,12 @@ pub mod shim {
     pub const OFFSET_TO_TOP: &str = "relvt_offset_to_top";
     pub const TYPE_ID: &str = "relvt_typeid";
     pub const TYPE_ID_OR_MAKE: &str = "relvt_typeid_or_make";
+    /// Added to the name of one of those four, for a read that can meet a shared table...
+    pub const OR_SHARED: &str = "_or_shared";
+    /// ...and for one that can meet no private table.
+    pub const IF_SHARED: &str = "_if_shared";
+    pub const SHARED_CAST: &str = "relvt_shared_cast";
+    pub const NOTE: &str = "relvt_note";
     pub const EXPAND_VTT: &str = "relvt_expand_vtt";
     pub const STOP: &str = "relvt_stop";
     pub const AUDIT: &str = "relvt_audit";

@@ -29,6 +29,7 @@ pub enum Reason {
     InInterface,
     SharedHeader,
     SharedSource,
+    Contract,
     Limit,
 }
 
@@ -59,6 +60,7 @@ impl Reason {
             Self::SharedHeader => "is defined in a header in an open link",
             Self::SharedSource => "is defined in a source file that another module may hold too",
             Self::InInterface => "is passed by a function or a variable that other modules use",
+            Self::Contract => "is standard in the product's contract",
             Self::Limit => "is past --relvt-limit",
         }
     }

@@ -35,7 +35,7 @@ pub fn unlisted_for_special_classes(why: &str) -> String {
 }
 
 /// The first reason that holds against every class.
-fn veto(evidence: &Evidence, proof: &Proof) -> Option<String> {
+pub(crate) fn veto(evidence: &Evidence, proof: &Proof) -> Option<String> {
     let (reason, witness) = proof.surroundings.vetoes.first()?;
     let what = witness.symbol.as_deref().unwrap_or_default();
     Some(match (reason, &witness.file, &evidence.unlisted) {

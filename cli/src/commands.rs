@@ -35,7 +35,9 @@ pub enum Command {
         #[arg(long)]
         all: bool,
     },
-    /// Explain the verdict on one class in a report
+    /// Prove the classes across a product's executables, libraries and plugins, and write a contract
+    Product(Product),
+    /// Explain the verdict on one class in a report or a contract
     Why { file: PathBuf, class: String },
     /// Show the relocations, dirty pages and sections of an ELF file, or compare two
     Size {
@@ -44,8 +46,15 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Check the converted vtables of a linked file
-    Verify { binary: PathBuf },
+    /// Check the converted vtables of linked files, and that the modules of a product agree
+    Verify {
+        /// Files, or directories of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Declare that these files never use the product's classes
+        #[arg(long, value_name = "GLOB")]
+        trust: Vec<String>,
+    },
     /// Inspect libraries that were linked with -Wl,--relvt-resilient
     #[command(subcommand)]
     Abi(Abi),
@@ -57,6 +66,22 @@ pub enum Abi {
     Show { library: PathBuf },
     /// List the changes between two versions; exits with 0 if all are safe, 1 if not, 2 on an error
     Diff { old: PathBuf, new: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Product {
+    /// The modules and any stock binaries that run with them: files, or directories of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Where to write the contract
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Keep the standard layout for the hierarchies of these classes
+    #[arg(long, value_name = "GLOB")]
+    pub keep: Vec<String>,
+    /// Declare that these objects or libraries never use your classes
+    #[arg(long, value_name = "GLOB")]
+    pub trust: Vec<String>,
 }
 
 #[derive(Args)]

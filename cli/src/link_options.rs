@@ -6,7 +6,7 @@ use clap::{ArgAction, Parser, ValueEnum};
 use relvt_abi::options::{CallForm, Globs, Layout, Options};
 use relvt_lld_hook::protocol::{Request, Stage};
 use relvt_lld_hook::schema::Snapshot;
-use relvt_lld_hook::text;
+use relvt_lld_hook::{contract, text};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +31,10 @@ struct LinkOptions {
     /// Declare that these objects or libraries never use your classes
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_trust: Vec<String>,
+    /// Follow this contract, from 'relvt product'; a blank file stands for none
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    relvt_product: Option<PathBuf>,
+
     /// Let clients of this library find the virtual functions of these classes by name
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_resilient: Vec<String>,
@@ -88,14 +92,16 @@ pub fn command() -> clap::Command {
 pub struct Settings {
     pub options: Options,
     pub schema: Option<Snapshot>,
+    pub contract: Option<contract::Snapshot>,
     pub report: Option<PathBuf>,
-    /// The lists and the schema. After a change to one, the program must be linked again.
+    /// The lists, the schema and the contract. After a change to one, the program must be linked again.
     pub files: Vec<PathBuf>,
 }
 
 impl Settings {
     pub fn request(&self, stage: Stage) -> Request {
         Request::new(self.options.clone(), self.schema.clone(), self.report.is_some(), stage)
+            .with_contract(self.contract.clone())
     }
 }
 
@@ -138,12 +144,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Settings> {
         audit: given.relvt_audit,
     };
     let schema = given.relvt_schema.as_deref().map(Snapshot::take).transpose()?;
-    files.extend(given.relvt_schema);
-    Ok(Settings { options, schema, report: given.relvt_report, files })
+    let contract =
+        given.relvt_product.as_deref().map(contract::Snapshot::take).transpose()?.flatten();
+    files.extend(given.relvt_schema.into_iter().chain(given.relvt_product));
+    Ok(Settings { options, schema, contract, report: given.relvt_report, files })
 }
 
 /// Adds the lists that it reads to `files`.
-fn globs(values: &[String], files: &mut Vec<PathBuf>) -> Result<Globs> {
+pub fn globs(values: &[String], files: &mut Vec<PathBuf>) -> Result<Globs> {
     let mut patterns = Vec::new();
     for value in values {
         let Some(file) = value.strip_prefix('@') else {

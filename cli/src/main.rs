@@ -7,6 +7,7 @@ mod driver;
 mod install;
 mod link_options;
 mod linker;
+mod product;
 mod report;
 mod size;
 mod table;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use commands::{Abi, Cli, Command, Flags};
 use driver::Language;
+use relvt_abi::product::contract::Contract;
 use relvt_abi::report::Report;
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -68,9 +70,10 @@ fn run() -> Result<ExitCode> {
         }
         Command::Prefix => format!("{}\n", install::Installation::prepare()?.prefix.display()),
         Command::Report { file, all } => report::render(&read_report(&file)?, all),
-        Command::Why { file, class } => why::render(&read_report(&file)?, &class)?,
+        Command::Product(given) => product::run(&given)?,
+        Command::Why { file, class } => explain(&file, &class)?,
         Command::Size { binary, other, json } => size::render(&binary, other.as_deref(), json)?,
-        Command::Verify { binary } => verify::render(&binary)?,
+        Command::Verify { paths, trust } => verify::render(&paths, &trust)?,
         Command::Abi(Abi::Show { library }) => abi::show(&library)?,
         Command::Abi(Abi::Diff { old, new }) => match abi::compare(&old, &new) {
             Ok((text, safe)) => {
@@ -82,6 +85,17 @@ fn run() -> Result<ExitCode> {
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(status)
+}
+
+/// A report is JSON. A contract is TOML, which cannot start with a brace.
+fn explain(file: &Path, class: &str) -> Result<String> {
+    let (text, name) = (relvt_lld_hook::text::read(file)?, || file.display().to_string());
+    match text.lines().any(|it| it.starts_with("version")) && !text.trim_start().starts_with('{') {
+        true => {
+            product::why(&Contract::parse(&text).with_context(name)?.with_context(name)?, class)
+        }
+        false => why::render(&Report::parse(&text).with_context(name)?, class),
+    }
 }
 
 fn read_report(file: &Path) -> Result<Report> {

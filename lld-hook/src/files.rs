@@ -1,9 +1,9 @@
 //! What a file is. Its name proves nothing, so lld goes by its first bytes, and so does relvt.
 
 use object::{archive, elf};
-use std::fs::{File, Metadata};
-use std::io::Read;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::fs::{File, Metadata, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,21 @@ impl Identity {
         let metadata = path.metadata().ok().filter(|it| it.is_file())?;
         Some(Self { device: metadata.dev(), inode: metadata.ino() })
     }
+}
+
+/// Writes a file so that a reader sees the old one or the new one, never a part.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(real.with_file_name(""))?;
+    if let Ok(old) = real.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(real)?;
+    Ok(())
 }
 
 /// Whether what is read from it is gone: a pipe, a FIFO or a terminal.

@@ -15,7 +15,7 @@
 use crate::arguments::{Arguments, Id};
 use crate::memory::{self, MemoryFile};
 use crate::survey::Survey;
-use crate::{schema, stored};
+use crate::{contract, schema, stored};
 use anyhow::{Context, Result};
 use relvt_abi::emit::Rewrite;
 use relvt_abi::options::Options;
@@ -30,6 +30,7 @@ const HEADING: &[u8] = b"# relvt request ";
 pub struct Request {
     pub options: Options,
     pub schema: Option<schema::Snapshot>,
+    pub contract: Option<contract::Snapshot>,
     pub wants_report: bool,
     pub stage: Stage,
     /// `None` where no `ld.relvt` waits: in a link by hand, and in a replay.
@@ -130,7 +131,11 @@ impl Request {
         wants_report: bool,
         stage: Stage,
     ) -> Self {
-        Self { options, schema, wants_report, stage, reply_to: None }
+        Self { options, schema, contract: None, wants_report, stage, reply_to: None }
+    }
+
+    pub fn with_contract(self, contract: Option<contract::Snapshot>) -> Self {
+        Self { contract, ..self }
     }
 
     /// What the plugin does in an lld that no `ld.relvt` started.

@@ -1,12 +1,10 @@
 //! Reads and extends the user's schema file.
 
-use crate::{stored, text};
+use crate::{files, stored, text};
 use anyhow::{Context, Result, ensure};
 use relvt_abi::mapped::schema::{Schema, Wanted};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// A file that is not there yet is an empty schema.
@@ -62,7 +60,7 @@ impl Snapshot {
     }
 }
 
-/// Other links may be doing the same. A reader sees the old file or the new one, never a part.
+/// Other links may be doing the same.
 fn extend_file(path: &Path, wanted: &[Wanted]) -> Result<Schema> {
     let cannot_write = || format!("cannot write {}", named(path));
     let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -79,19 +77,7 @@ fn extend_file(path: &Path, wanted: &[Wanted]) -> Result<Schema> {
     let (addition, schema) = extended().with_context(|| named(path))?;
     if !addition.is_empty() {
         text::append(&mut bytes, &addition);
-        replace(&real, directory, &bytes).with_context(cannot_write)?;
+        files::replace(path, &bytes).with_context(cannot_write)?;
     }
     Ok(schema)
-}
-
-fn replace(path: &Path, directory: &Path, bytes: &[u8]) -> Result<()> {
-    let permissions = fs::Permissions::from_mode(0o666);
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(directory)?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

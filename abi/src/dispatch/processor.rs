@@ -64,6 +64,27 @@ impl Processor {
             }
         }
     }
+
+    /// False where LLVM can give the distance to a function's PLT entry.
+    pub fn needs_forwarders(triple: &str) -> bool {
+        Self::of(triple).is_some() && !triple.starts_with("x86_64")
+    }
+
+    /// A function that jumps to `target` through the PLT or the GOT, with every argument untouched.
+    pub fn forwarder_assembly(self, target: &str, binds_locally: bool) -> String {
+        match self {
+            Self::X86 if binds_locally => format!("jmp {target}"),
+            // The PLT needs the GOT's address in `ebx`, and some convention uses each other register.
+            Self::X86 => format!(
+                "pushl %eax\npushl %eax\ncalll 1f\n1: popl %eax\n2: addl $_GLOBAL_OFFSET_TABLE_+(2b-1b), %eax\n\
+             movl {target}@GOT(%eax), %eax\nmovl %eax, 4(%esp)\npopl %eax\nretl"
+            ),
+            // The hint is `bti c`.
+            Self::AArch64 => format!("hint #34\nb {target}"),
+            Self::Arm => format!("b {target}"),
+            Self::RiscV64 => format!("tail {target}"),
+        }
+    }
 }
 
 /// The features for code that stands in for that of several functions, from their `target-features`.

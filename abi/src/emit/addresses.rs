@@ -9,7 +9,9 @@
 //! 3. The table's address points keep their standard distances, so that 1 suits them all.
 
 use super::tables::{signed, within};
-use super::{Address, Base, Definitions, Emitter, Rewrite, RewriteBase, Scope, TableSymbol};
+use super::{
+    Address, Base, Definitions, Emitter, Placed, Rewrite, RewriteBase, Scope, TableSymbol,
+};
 use crate::evidence::Backends;
 use crate::program::{Linkage, Reference, SymbolId};
 use crate::verdict::Refusal;
@@ -52,22 +54,21 @@ impl Emitter<'_> {
             starts.extend(self.serve_constants(table, references)?.map(|it| (table, it)));
         }
 
-        for (block, planned) in self.plan.blocks.iter_enumerated() {
-            for (table, words) in &planned.tables {
-                let id = program.tables[*table].symbol;
-                let (symbol, end) = (&program.symbols[id], 4 * signed(words.end));
-                let own = within(block, 0);
-                let start = starts.get(&id).filter(|it| it.base == own.base).map(|it| it.offset);
-                if start.is_some() || !starts.contains_key(&id) {
-                    let start = start.unwrap_or(4 * signed(words.start));
-                    let name = symbol.replaced_as.clone().unwrap_or_else(|| symbol.name.clone());
-                    self.out.blocks[block].tables.push(TableSymbol {
-                        name,
-                        start,
-                        bytes: end - start,
-                    });
-                    self.redefined.insert(id);
-                }
+        for Placed { block, table, words, exported_as } in std::mem::take(&mut self.placed) {
+            let id = program.tables[table].symbol;
+            let (symbol, end) = (&program.symbols[id], 4 * signed(words.end));
+            let own = within(block, 0);
+            let start = starts.get(&id).filter(|it| it.base == own.base).map(|it| it.offset);
+            if start.is_some() || !starts.contains_key(&id) {
+                let start = start.unwrap_or(4 * signed(words.start));
+                let name = symbol.replaced_as.clone().unwrap_or_else(|| symbol.name.clone());
+                self.out.blocks[block].tables.push(TableSymbol {
+                    name,
+                    start,
+                    bytes: end - start,
+                    exported_as,
+                });
+                self.redefined.insert(id);
             }
         }
 

@@ -1,11 +1,12 @@
 //! Says what the body of each marker is to be.
 
 use super::vtts::piece_length;
-use super::{Address, Definitions};
+use super::{Address, Base, Definitions};
 use crate::decide::{Decisions, Link};
 use crate::facts::ClassName;
 use crate::marker::{Marker, Query};
 use crate::plan::{Cast, Lowering, Place, WordIndex};
+use crate::product::class_id;
 use crate::program::{SymbolId, TableId, Vtt};
 use crate::regime::Regime;
 use crate::symbols::{self, For, shim};
@@ -26,8 +27,10 @@ pub enum Answer<'a> {
     /// The function at this distance from the address point.
     Relative(Lookup, WordIndex),
     /// The shim's function for a read that can meet either layout.
-    Shim(Lookup, &'static str),
+    Shim(Lookup, String),
     Cast(Lookup, &'a Cast),
+    /// A cast that the shim does, given the ids of the class that it is from and of that it is to.
+    SharedCast([i64; 2]),
     /// A call of a resilient class, through this entry of the offset table.
     Resolved(Address),
     /// A call of a mapped class, through this column.
@@ -137,12 +140,23 @@ impl<'a> Oracle<'a> {
             _ if regime.map_or(self.has_mapped, |it| it == Regime::Mapped) => {
                 Lookup::Through(shim::MAPPED_TABLE, None)
             }
-            _ if !self.link.options.audit || plan.blocks.is_empty() => Lookup::Plain,
+            _ if !self.link.options.audit
+                || plan.blocks.is_empty()
+                || regime == Some(Regime::Shared) =>
+            {
+                Lookup::Plain
+            }
             Some(class) => Lookup::Through(
                 shim::AUDIT_CONVERTED,
                 Some(Address::data(&symbols::class_text(&class))),
             ),
             None => Lookup::Through(shim::AUDIT_ANY, None),
+        };
+        let reader = |makes_type_info| match marker {
+            Marker::Member => shim::MEMBER,
+            Marker::Top => shim::OFFSET_TO_TOP,
+            _ if makes_type_info => shim::TYPE_ID_OR_MAKE,
+            _ => shim::TYPE_ID,
         };
         match &plan.reads[index] {
             Lowering::Standard
@@ -155,15 +169,16 @@ impl<'a> Oracle<'a> {
             Lowering::Relative(index) => Answer::Relative(lookup, *index),
             Lowering::Cast(cast) => Answer::Cast(lookup, cast),
             Lowering::Column => Answer::Column(Address::data(&For::Column.of(&name))),
-            Lowering::Either => Answer::Shim(
-                lookup,
-                match marker {
-                    Marker::Member => shim::MEMBER,
-                    Marker::Top => shim::OFFSET_TO_TOP,
-                    _ if plan.has_records() => shim::TYPE_ID_OR_MAKE,
-                    _ => shim::TYPE_ID,
-                },
-            ),
+            Lowering::SharedCast { from, to } => {
+                Answer::SharedCast([from, to].map(|&it| class_id(self.link.program, it)))
+            }
+            Lowering::Either => Answer::Shim(lookup, reader(plan.has_records()).to_owned()),
+            Lowering::MaybeShared { or_private } => match *or_private && !plan.blocks.is_empty() {
+                true => {
+                    Answer::Shim(lookup, reader(plan.has_records()).to_owned() + shim::OR_SHARED)
+                }
+                false => Answer::Shim(lookup, reader(false).to_owned() + shim::IF_SHARED),
+            },
         }
     }
 
@@ -182,6 +197,10 @@ impl<'a> Oracle<'a> {
     fn vtt(&self, name: &str, first: usize, most: usize) -> Option<Answer<'a>> {
         let vtt =
             self.vtts.get(name).filter(|_| self.definitions().relative_vtts.contains(name))?;
+        if vtt.entries.is_empty() {
+            let stored = Address::from(Base::Import(symbols::shared(name))).plus(4 * first);
+            return Some(Answer::Expand { stored, count: most });
+        }
         // Only a damaged object could ask for more than there is.
         if first + most > vtt.entries.len() {
             return Some(Answer::Unreachable);

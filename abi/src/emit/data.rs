@@ -15,6 +15,9 @@ pub enum Base {
     Near(SymbolId),
     /// A symbol of the program's that only the loader may know.
     Far(SymbolId),
+    /// A function of the program's that only the loader may know. It is reached through the PLT,
+    /// which is at a fixed distance.
+    Plt(SymbolId),
     /// Data that the plan defines.
     Data(String),
     /// A function that the plan defines.
@@ -81,6 +84,7 @@ pub enum Contents {
     Fields(Vec<Field>),
     /// With a NUL after it.
     Text(String),
+    Bytes(Vec<u8>),
     /// This many writable bytes, all zero.
     Storage(usize),
 }

@@ -3,12 +3,15 @@
 use super::Definitions;
 use crate::plan::BlockId;
 use crate::slot_map::SlotRun;
+use std::ops::Range;
 
 /// What the image needs to know of a block.
 #[derive(Debug)]
 pub struct Outline {
     pub bytes: u32,
     pub alignment: u32,
+    /// Such a block lies past the bounds, since it is read in another way than the private ones.
+    pub is_shared: bool,
     pub tables: Vec<TableSymbol>,
     pub slots: Vec<SlotRun>,
 }
@@ -20,13 +23,15 @@ pub struct TableSymbol {
     /// In bytes from the start of the block.
     pub start: i64,
     pub bytes: i64,
+    /// The name by which other modules know it, which does keep the block alive.
+    pub exported_as: Option<String>,
 }
 
 /// All numbers are offsets in bytes.
 pub struct Image {
     pub blocks: Vec<(BlockId, u32)>,
-    /// The bounds by which code tells a converted table from a standard one.
-    pub start: u32,
+    /// Those by which code tells a private table from any other.
+    pub bounds: Range<u32>,
     pub end: u32,
     pub slots: Vec<SlotRun>,
 }
@@ -37,12 +42,17 @@ impl Image {
         // this section starts. And a table's symbol can lie a standard prefix before its block.
         let padding = 2 * word;
         // The lower bound lies apart from every table, so that no debugger takes it for one's name.
-        let mut image =
-            Self { blocks: Vec::new(), start: padding - 4, end: padding, slots: Vec::new() };
+        let mut image = Self {
+            blocks: Vec::new(),
+            bounds: padding - 4..padding,
+            end: padding,
+            slots: Vec::new(),
+        };
         for (id, outline) in definitions.blocks.iter_enumerated().filter(|(id, _)| is_left(*id)) {
             let start = image.end.next_multiple_of(outline.alignment);
             image.end =
                 start.checked_add(outline.bytes).expect("the tables are smaller than 4 GiB");
+            image.bounds.end = if outline.is_shared { image.bounds.end } else { image.end };
             image.blocks.push((id, start));
             image.slots.extend(outline.slots.iter().map(|it| it.moved_by(start)));
         }

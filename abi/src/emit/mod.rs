@@ -5,9 +5,11 @@
 
 mod addresses;
 mod answers;
+pub mod assembly;
 mod audit;
 mod data;
 mod image;
+mod shim;
 mod tables;
 mod type_infos;
 mod vtts;
@@ -15,11 +17,13 @@ mod vtts;
 pub use answers::{Answer, Lookup, Oracle};
 pub use data::*;
 pub use image::{Image, Outline, TableSymbol};
+pub use shim::ShimFile;
+pub use tables::Placed;
 
 use crate::decide::Link;
 use crate::fragment::linked_twice;
 use crate::plan::{BlockId, Place, Plan};
-use crate::program::{ClassId, SymbolId};
+use crate::program::{ClassId, Linkage, SymbolId};
 use crate::prove::Proof;
 use crate::symbols;
 use crate::verdict::Refusal;
@@ -39,8 +43,10 @@ pub struct Definitions {
     pub blocks: IndexVec<BlockId, Outline>,
     /// The program's symbols that the plan replaces by nothing, since nothing that runs uses them.
     pub dropped: Vec<String>,
-    /// The program's symbols that stay, and that the stock link would not export.
+    /// The program's symbols that are not to be exported, whatever lld has made of them.
     pub unexported: Vec<SymbolId>,
+    /// The contents of sections that are never loaded.
+    pub unloaded: Vec<(&'static str, Vec<u8>)>,
     /// For the code that full LTO compiles, and for that of ThinLTO's backends.
     pub rewrites: Vec<Rewrite>,
     pub backend_rewrites: Vec<Rewrite>,
@@ -56,14 +62,24 @@ pub struct Definitions {
 }
 
 impl Definitions {
-    /// The program's symbols that its data refers to.
-    pub fn referred_to(&self) -> impl Iterator<Item = SymbolId> {
+    pub fn has_exports(&self) -> bool {
+        let mut tables = self.blocks.iter().flat_map(|it| &it.tables);
+        !self.exports.is_empty() || tables.any(|it| it.exported_as.is_some())
+    }
+
+    /// All that its data refers to.
+    pub fn targets(&self) -> impl Iterator<Item = &Base> {
         let fields = self.data.iter().flat_map(|data| match &data.contents {
             Contents::Fields(fields) => &fields[..],
-            Contents::Text(_) | Contents::Storage(_) => &[],
+            Contents::Text(_) | Contents::Bytes(_) | Contents::Storage(_) => &[],
         });
-        fields.filter_map(|field| match field.address()?.base {
-            Base::Near(symbol) | Base::Far(symbol) => Some(symbol),
+        fields.filter_map(|field| Some(&field.address()?.base))
+    }
+
+    /// The program's symbols among those.
+    pub fn referred_to(&self) -> impl Iterator<Item = SymbolId> {
+        self.targets().filter_map(|base| match *base {
+            Base::Near(symbol) | Base::Far(symbol) | Base::Plt(symbol) => Some(symbol),
             _ => None,
         })
     }
@@ -79,14 +95,31 @@ pub struct Emitter<'a> {
     new_points: BTreeMap<SymbolId, Vec<(i64, Address)>>,
     /// The program's symbols that a regime has defined anew.
     redefined: FxHashSet<SymbolId>,
+    placed: Vec<Placed>,
+    /// For an address point that the loader chooses among several modules: this module's.
+    own_copies: FxHashMap<Address, Address>,
+    has_debug_types: bool,
     texts: FxHashMap<String, Address>,
     pointers: FxHashMap<Address, Address>,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(link: Link<'a>, proof: &'a Proof, plan: &'a Plan) -> Self {
-        let (out, new_points, redefined, texts, pointers) = Default::default();
-        Self { link, proof, plan, out, new_points, redefined, texts, pointers }
+        let (out, new_points, redefined, placed, own_copies, texts, pointers) = Default::default();
+        let has_debug_types = link.program.has_debug_types();
+        Self {
+            link,
+            proof,
+            plan,
+            out,
+            new_points,
+            redefined,
+            placed,
+            own_copies,
+            has_debug_types,
+            texts,
+            pointers,
+        }
     }
 
     pub fn finish(mut self) -> Result<Definitions, Refusal> {
@@ -123,15 +156,20 @@ impl<'a> Emitter<'a> {
         Address::data(name)
     }
 
-    pub fn add_in_section(&mut self, section: &'static str, text: String) {
-        let (name, contents) = (self.fresh_name("section"), Contents::Text(text));
-        self.out.data.push(Data {
-            name,
-            scope: Scope::Output,
-            alignment: 1,
-            section: Some(section),
-            contents,
-        });
+    /// The section is loaded, and stays though nothing refers to it.
+    pub fn add_in_section(
+        &mut self,
+        name: &str,
+        section: &'static str,
+        alignment: u32,
+        contents: Contents,
+    ) {
+        let (name, section) = (name.to_owned(), Some(section));
+        self.out.data.push(Data { name, scope: Scope::Output, alignment, section, contents });
+    }
+
+    pub fn add_unloaded(&mut self, section: &'static str, bytes: Vec<u8>) {
+        self.out.unloaded.push((section, bytes));
     }
 
     pub fn fresh_name(&self, kind: &str) -> String {
@@ -203,6 +241,34 @@ impl<'a> Emitter<'a> {
         let points = self.new_points.entry(table).or_default();
         points.retain(|(known, _)| *known != offset);
         points.push((offset, to));
+    }
+
+    /// The same, for a table that is exported as `name` with its standard offsets.
+    pub fn move_point_to_import(
+        &mut self,
+        table: SymbolId,
+        offset: i64,
+        name: &str,
+        own: Option<Address>,
+    ) {
+        let to = Address::from(Base::Import(name.to_owned())).plus(offset);
+        self.own_copies.extend(own.map(|it| (to.clone(), it)));
+        self.move_point(table, offset, to);
+    }
+
+    /// Takes one of the program's symbols out of the dynamic ones.
+    pub fn hide(&mut self, symbol: SymbolId) {
+        self.out.unexported.push(symbol);
+    }
+
+    /// Says that nothing that runs uses a symbol, though it is exported or imported.
+    pub fn drop_symbol(&mut self, id: SymbolId) {
+        let symbol = &self.link.program.symbols[id];
+        if symbol.replaced_as.is_none() && symbol.linkage != Linkage::Outside {
+            return self.hide(id);
+        }
+        let name = self.redefine(id);
+        self.out.dropped.push(name.to_owned());
     }
 
     /// Says that the caller gives one of the program's symbols its new definition.

@@ -2,9 +2,19 @@
 
 use super::{Address, Contents, Emitter, Field, Outline, Scope};
 use crate::plan::{BlockId, Word};
+use crate::program::{SymbolId, TableId};
 use crate::regime::Regime;
 use crate::slot_map::{self, SlotRun};
 use crate::symbols;
+use std::ops::Range;
+
+/// A converted table, as words of a block.
+pub struct Placed {
+    pub block: BlockId,
+    pub table: TableId,
+    pub words: Range<usize>,
+    pub exported_as: Option<String>,
+}
 
 pub(super) fn signed(bytes: usize) -> i64 {
     i64::try_from(bytes).expect("it is in memory")
@@ -14,8 +24,45 @@ impl Emitter<'_> {
     /// Adds 32-bit words to the tables section, where `verify` checks the `slots` among them.
     pub fn add_block(&mut self, words: Vec<Field>, alignment: u32, slots: Vec<SlotRun>) -> Address {
         let bytes = u32::try_from(4 * words.len()).expect("the tables are smaller than 4 GiB");
-        let id = self.out.blocks.push(Outline { bytes, alignment, tables: Vec::new(), slots });
+        let id = self.out.blocks.push(Outline {
+            bytes,
+            alignment,
+            is_shared: false,
+            tables: Vec::new(),
+            slots,
+        });
         self.add(&symbols::block(id), Scope::Link, alignment, Contents::Fields(words))
+    }
+
+    pub fn add_shared_block(
+        &mut self,
+        words: Vec<Field>,
+        alignment: u32,
+        slots: Vec<SlotRun>,
+    ) -> BlockId {
+        self.add_block(words, alignment, slots);
+        let block = self.out.blocks.last_idx();
+        self.out.blocks[block].is_shared = true;
+        block
+    }
+
+    /// Says where a converted table lies, so that it gets its symbol.
+    pub fn place(&mut self, placed: Placed) {
+        self.placed.push(placed);
+    }
+
+    /// Defines the symbol for the address point of part `index` of a table.
+    pub fn name_point(
+        &mut self,
+        table: SymbolId,
+        index: usize,
+        block: BlockId,
+        offset: u32,
+    ) -> Address {
+        let name = symbols::point(&self.link.program.symbols[table].name, index);
+        // A debugger would take a symbol within a table for the name of the object's class.
+        let lead = if self.has_debug_types { offset } else { 0 };
+        self.alias(&name, Scope::Link, within(block, offset - lead), 0).plus(lead)
     }
 
     /// The plan's blocks must be the first, so that they keep their ids.
@@ -23,7 +70,14 @@ impl Emitter<'_> {
         let (program, plan) = (self.link.program, self.plan);
         let records = self.type_info_records();
         assert!(self.out.blocks.is_empty());
-        for block in &plan.blocks {
+        for (id, block) in plan.blocks.iter_enumerated() {
+            let tables = block.tables.iter().cloned();
+            self.placed.extend(tables.map(|(table, words)| Placed {
+                block: id,
+                table,
+                words,
+                exported_as: None,
+            }));
             let fields = block.words.iter().map(|word| match *word {
                 Word::Value(value) | Word::Answer(value) => Field::Int32(value),
                 Word::Function { target, point } => {
@@ -41,17 +95,11 @@ impl Emitter<'_> {
             self.add_block(fields, alignment, slot_map::runs(points));
         }
 
-        let debug = program.has_debug_types();
         for (id, table) in program.tables.iter_enumerated() {
             let standard = program.standard_points(id);
             for (index, &part) in table.parts.iter().enumerate() {
                 let Some(place) = plan.places[part] else { continue };
-                let name = symbols::point(&program.symbols[table.symbol].name, index);
-                // A debugger would take a symbol within a table for the name of the object's class.
-                let lead = if debug { place.offset } else { 0 };
-                let point = self
-                    .alias(&name, Scope::Link, within(place.block, place.offset - lead), 0)
-                    .plus(lead);
+                let point = self.name_point(table.symbol, index, place.block, place.offset);
                 self.out.points.entry(place).or_insert_with(|| point.clone());
                 if self.proof.regime(table.class) == Regime::Private {
                     self.move_point(table.symbol, standard[index], point);

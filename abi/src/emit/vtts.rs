@@ -7,28 +7,49 @@
 
 use super::{Address, Base, Contents, Definitions, Emitter, Field, Scope};
 use crate::options::Layout;
-use crate::program::{Program, TableId, Vtt};
+use crate::program::{Linkage, Program, TableId, Vtt};
 use crate::regime::Regime;
-use crate::symbols::For;
+use crate::symbols::{self, For};
 use rustc_hash::FxHashMap;
 
 impl Emitter<'_> {
+    /// Has code expand a VTT from the distances that another module exports.
+    pub fn import_vtt(&mut self, name: &str) {
+        self.out.relative_vtts.insert(name.to_owned());
+    }
+
     pub(super) fn vtts(&mut self) {
         let program = self.link.program;
         let tables = program.tables_by_symbol();
         let regime =
             |table| tables.get(&table).map(|&it| self.proof.regime(program.tables[it].class));
-        let is_private =
-            |vtt: &&Vtt| vtt.entries.iter().all(|it| regime(it.0) == Some(Regime::Private));
+        let has =
+            |vtt: &Vtt, wanted| vtt.entries.iter().all(|&(table, _)| regime(table) == Some(wanted));
+        let is_converted = |vtt: &&Vtt| has(vtt, Regime::Private) || has(vtt, Regime::Shared);
         let is_live = |vtt: &&Vtt| self.plan.live.symbols[vtt.symbol] && !vtt.entries.is_empty();
-        for vtt in program.vtts.iter().filter(is_live).filter(is_private).collect::<Vec<_>>() {
+        for vtt in program.vtts.iter().filter(is_live).filter(is_converted).collect::<Vec<_>>() {
             let Some(entries) = self.out.vtt_entries(program, vtt) else { continue };
-            let is_relative = self.plan.layout == Layout::Packed;
+            let is_shared = has(vtt, Regime::Shared);
+            let is_relative = self.plan.layout == Layout::Packed || is_shared;
             if is_relative {
-                let distances = entries.iter().cloned().zip((0..).step_by(4));
-                let fields = distances.map(|(to, from)| Field::Distance { from, to }).collect();
-                self.add(&For::RelativeVtt.of(&vtt.name), Scope::Link, 4, Contents::Fields(fields));
+                let own = entries.iter().map(|it| self.own_copies.get(it).unwrap_or(it).clone());
+                let fields = own
+                    .zip((0..).step_by(4))
+                    .map(|(to, from)| Field::Distance { from, to })
+                    .collect();
+                let stored = self.add(
+                    &For::RelativeVtt.of(&vtt.name),
+                    Scope::Link,
+                    4,
+                    Contents::Fields(fields),
+                );
                 self.out.relative_vtts.insert(vtt.name.clone());
+                if is_shared && program.symbols[vtt.symbol].linkage == Linkage::Exported {
+                    self.export(symbols::shared(&vtt.name), &stored);
+                    self.out.unexported.extend(
+                        program.symbols[vtt.symbol].replaced_as.is_none().then_some(vtt.symbol),
+                    );
+                }
             }
             // ThinLTO cannot change the object's own copy, but the plan can take its place.
             let Some(name) = &program.symbols[vtt.symbol].replaced_as else { continue };

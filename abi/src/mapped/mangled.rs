@@ -5,7 +5,7 @@
 //! as far as the first template argument. It does not follow the grammar of those, which grows
 //! with each version of C++: a name that a link wrote must never be refused.
 
-pub(super) fn is_class(name: &str) -> bool {
+pub fn is_class(name: &str) -> bool {
     let is_allowed = |it: char| !it.is_ascii() || it.is_ascii_alphanumeric() || "_$%".contains(it);
     if !name.chars().all(is_allowed) {
         return false;

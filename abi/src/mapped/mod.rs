@@ -7,7 +7,7 @@
 //! Another program may have made the object, so every class that is linked counts as constructed.
 
 mod columns;
-mod mangled;
+pub mod mangled;
 pub mod schema;
 
 pub use columns::emit;

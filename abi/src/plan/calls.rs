@@ -1,7 +1,7 @@
 //! Chooses between a direct and a relative call.
 
 use super::pack::Slots;
-use super::{Live, Lowering};
+use super::{Live, Lowering, WordIndex};
 use crate::marker::Marker;
 use crate::program::{PartId, Program, SymbolId};
 use crate::prove::Proof;
@@ -30,6 +30,10 @@ pub(super) fn lower(
         let Marker::Slot(class, slot) = read.marker else { continue };
         match proof.regime(class) {
             Regime::Private if live.symbols[read.symbol] => {}
+            Regime::Shared if live.symbols[read.symbol] => {
+                lowerings[index] = Lowering::Relative(WordIndex(slot.0));
+                continue;
+            }
             Regime::Mapped if live.symbols[read.symbol] => {
                 lowerings[index] = Lowering::Column;
                 continue;

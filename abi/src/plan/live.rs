@@ -47,7 +47,7 @@ impl Live {
             search.mark(table.symbol);
         }
         for (id, symbol) in program.symbols.iter_enumerated() {
-            if symbol.root {
+            if symbol.root && !claims.released.contains(&id) {
                 search.mark(id);
             }
         }
@@ -111,9 +111,11 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(program: &'a Program, proof: &'a Proof, held: &Held, layout: Layout) -> Self {
-        let tables = program.tables.iter_enumerated().filter(|(_, it)| proof.converts(it.class));
-        let converted =
-            |marker: &Marker<ClassId>| marker.class().is_some_and(|it| proof.converts(it));
+        let tables =
+            program.tables.iter_enumerated().filter(|(_, it)| proof.regime(it.class).is_relative());
+        let converted = |marker: &Marker<ClassId>| {
+            marker.class().is_some_and(|it| proof.regime(it).is_relative())
+        };
         let reads = program.reads.iter().filter(|read| converted(&read.marker));
         let member_slots = program.uses().filter_map(|(class, kind, _)| match kind {
             UseKind::MemberPointer(slot) => Some((class, *slot)),
@@ -167,6 +169,10 @@ impl<'a> Search<'a> {
 
     fn construct(&mut self, id: PartId) {
         let part = &self.program.parts[id];
+        // Any module may call any slot of a shared table. A record stands for its type_info.
+        if self.proof.regime(self.program.tables[part.table].class) == Regime::Shared {
+            return part.slots.iter().for_each(|&it| self.mark(it));
+        }
         let plain = self.layout == Layout::Plain;
         if !self.referenced[id] && !plain {
             return;

@@ -14,13 +14,14 @@ pub use casts::{Answer, Cast, NO_ANSWER, Run};
 pub use guards::Guard;
 pub use layout::{Block, BlockId, Place, Word};
 pub use live::Live;
+pub(crate) use pack::split;
 
 use crate::decide::Link;
 use crate::evidence::Backends;
 use crate::facts::UseKind;
 use crate::marker::Marker;
 use crate::options::{CallForm, Layout};
-use crate::program::{PartId, SymbolId, TableId};
+use crate::program::{ClassId, PartId, SymbolId, TableId};
 use crate::prove::Proof;
 use crate::regime::{Claims, Regime};
 use index_vec::IndexVec;
@@ -66,7 +67,16 @@ pub enum Lowering {
     Relative(WordIndex),
     /// A read of unknown class, which the shim serves for both layouts.
     Either,
+    /// The same, for one that can meet a shared table, and perhaps a private one too.
+    MaybeShared {
+        or_private: bool,
+    },
     Cast(Cast),
+    /// A cast of a shared class, whose subclasses are not all known. The shim walks the records.
+    SharedCast {
+        from: ClassId,
+        to: ClassId,
+    },
     /// A call of a mapped class, through a column with an entry for each number.
     Column,
 }
@@ -119,23 +129,31 @@ pub fn plan(link: Link, claims: &Claims, proof: &Proof) -> Plan {
     }
 
     // A read of unknown class stays as it is unless it can meet a converted table.
-    let meets = |wanted: &dyn Fn(&UseKind) -> bool| {
-        program.uses().any(|(class, kind, _)| proof.converts(class) && wanted(kind))
+    let meets = |regime: fn(Regime) -> bool, wanted: fn(&UseKind) -> bool| {
+        program.uses().any(|(class, kind, _)| regime(proof.regime(class)) && wanted(kind))
     };
     for (read, lowering) in program.reads.iter().zip(&mut reads) {
-        let either = match read.marker {
-            Marker::TypeInfo => meets(&|kind| *kind == UseKind::TypeId),
-            Marker::Top => meets(&|kind| *kind == UseKind::Top),
-            Marker::Member => {
-                proof.has(Regime::Mapped)
-                    || meets(&|kind| matches!(kind, UseKind::MemberPointer(_)))
+        let wanted: fn(&UseKind) -> bool = match read.marker {
+            Marker::TypeInfo => |it| *it == UseKind::TypeId,
+            Marker::Top => |it| *it == UseKind::Top,
+            Marker::Member => |it| matches!(it, UseKind::MemberPointer(_)),
+            Marker::Cast { from, to } if proof.regime(from) == Regime::Shared => {
+                *lowering = Lowering::SharedCast { from, to };
+                continue;
             }
-            Marker::Slot(..) | Marker::Cast { .. } => false,
+            Marker::Slot(..) | Marker::Cast { .. } => continue,
         };
-        if either {
+        // A member pointer can come from a mapped file, or from any module of a product.
+        let is_member = read.marker == Marker::Member;
+        let or_private =
+            meets(Regime::is_closed, wanted) || (is_member && proof.has(Regime::Mapped));
+        if meets(|it| it == Regime::Shared, wanted) || (is_member && claims.is_in_product) {
+            *lowering = Lowering::MaybeShared { or_private };
+        } else if or_private {
             *lowering = Lowering::Either;
         }
     }
+
     let mut guards = vec![None; reads.len()];
     // Guards add code, which only the functions that the packed layout drops pay for. In audit
     // mode a vptr holds a decoy, which no guard would know.

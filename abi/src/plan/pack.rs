@@ -142,7 +142,7 @@ fn word_index(index: usize) -> WordIndex {
 }
 
 /// A pointer-sized integer as little-endian 32-bit words.
-pub(super) fn split(value: i64, pointer_size: u32) -> impl Iterator<Item = i32> {
+pub fn split(value: i64, pointer_size: u32) -> impl Iterator<Item = i32> {
     let [a, b, c, d, e, f, g, h] = value.to_le_bytes();
     [[a, b, c, d], [e, f, g, h]].map(i32::from_le_bytes).into_iter().take(pointer_size as usize / 4)
 }

@@ -4,7 +4,7 @@ use super::Causes;
 use crate::decide::Link;
 use crate::facts::{UseKind, Visibility};
 use crate::marker::Marker;
-use crate::program::{ClassId, Linkage, Program, Reference, ReferenceKind, TableId};
+use crate::program::{ClassId, Linkage, Program, Reference, ReferenceKind, Symbol, TableId};
 use crate::regime::{Claims, Regime};
 use crate::subobjects::Subobjects;
 use crate::verdict::Reason;
@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 pub(super) fn find(link: Link, claims: &Claims, causes: &mut Causes) {
-    let Link { program, options, demangle, .. } = link;
+    let Link { program, evidence, options, demangle, .. } = link;
     for (id, class) in program.classes.iter_enumerated() {
         if class.definitions.is_empty() {
             causes.add(id, Reason::MissingFacts, None, None);
@@ -49,9 +49,21 @@ pub(super) fn find(link: Link, claims: &Claims, causes: &mut Causes) {
     for class in claims.with(Regime::Resilient) {
         causes.add(class, Reason::Resilient, None, None);
     }
+    // A table that another module defines, or that this one exports, can be a shared one.
+    let is_in_product = causes.is_in_product;
+    let objects = evidence.inputs.iter().filter(|_| is_in_product).flat_map(|it| &it.symbols);
+    let in_objects: FxHashSet<&str> = objects.filter(|it| it.defined).map(|it| &*it.name).collect();
+    let is_shareable = |symbol: &Symbol| match symbol.linkage {
+        Linkage::Outside => is_in_product && !in_objects.contains(&*symbol.name),
+        // Such a list would not have the new name of the table.
+        Linkage::Exported => is_in_product && !evidence.exports_by_name,
+        Linkage::Local | Linkage::Hidden => false,
+    };
     for doubt in &program.doubts {
-        if let Some(class) = doubt.class {
-            causes.add(class, doubt.reason, None, Some(&program.symbols[doubt.symbol].name));
+        let symbol = &program.symbols[doubt.symbol];
+        let is_import = doubt.reason == Reason::VtableOutside && symbol.linkage == Linkage::Outside;
+        if let Some(class) = doubt.class.filter(|_| !(is_import && is_shareable(symbol))) {
+            causes.add(class, doubt.reason, None, Some(&symbol.name));
         }
     }
     let tables = program.tables_by_symbol();
@@ -65,14 +77,15 @@ pub(super) fn find(link: Link, claims: &Claims, causes: &mut Causes) {
     }
     for (id, table) in program.tables.iter_enumerated() {
         let symbol = &program.symbols[table.symbol];
-        if symbol.linkage != Linkage::Local && !claims.unexported.contains(&table.symbol) {
+        let is_own = symbol.linkage == Linkage::Local || claims.unexported.contains(&table.symbol);
+        if !(is_own || (symbol.linkage == Linkage::Exported && is_shareable(symbol))) {
             causes.add(table.class, Reason::Exported, None, Some(&symbol.name));
         }
         if let Some(reason) = misfit(program, id) {
             causes.add(table.class, reason, None, Some(&symbol.name));
         }
         let type_infos = table.parts.iter().filter_map(|&part| program.parts[part].type_info);
-        for type_info in type_infos.map(|it| &program.symbols[it]) {
+        for type_info in type_infos.map(|it| &program.symbols[it]).filter(|it| !is_shareable(it)) {
             if type_info.linkage == Linkage::Outside {
                 causes.add(table.class, Reason::VtableOutside, None, Some(&type_info.name));
             } else if !type_info.binds_locally {

@@ -39,7 +39,7 @@ pub(super) fn find(
     }
     let targets: FxHashSet<ClassId> = becomes.values().flatten().copied().collect();
     let exposure = |class: &ClassId| {
-        let found = causes.0[*class].iter().min_by_key(|(reason, _)| *reason);
+        let found = causes.found[*class].iter().min_by_key(|(reason, _)| *reason);
         found.filter(|_| targets.contains(class)).map(|(_, witness)| witness.clone())
     };
     if targets.iter().any(|it| exposure(it).is_some()) {

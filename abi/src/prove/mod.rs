@@ -9,10 +9,13 @@ mod inside;
 mod member_pointers;
 mod names;
 mod outside;
+mod product;
 
 pub use check::Fault;
 pub use idle::idle_globs;
-pub use outside::Surroundings;
+pub(crate) use names::NameIndex;
+pub use outside::{LOADERS, Surroundings, is_trusted};
+pub(crate) use product::within_product;
 
 use crate::decide::Link;
 use crate::program::{ClassId, Program, TableId};
@@ -30,6 +33,7 @@ pub struct Proof {
     pub faults: Vec<Fault>,
     pub surroundings: Surroundings,
     regimes: IndexVec<ClassId, Regime>,
+    causes: Causes,
 }
 
 #[derive(Default)]
@@ -51,18 +55,69 @@ impl Proof {
         self.hierarchies.iter().any(|it| it.regime == regime)
     }
 
+    pub fn classes(&self, regime: Regime) -> impl Iterator<Item = ClassId> {
+        self.regimes.iter_enumerated().filter(move |(_, it)| **it == regime).map(|(class, _)| class)
+    }
+
+    /// Whether the plan lays out its tables. Those of a shared class have a fixed layout.
     pub fn converts(&self, class: ClassId) -> bool {
-        self.regimes[class].is_relative()
+        self.regimes[class].is_closed()
+    }
+
+    /// Those that the link has against this very class, whatever a contract says.
+    pub fn causes_of(&self, class: ClassId) -> impl Iterator<Item = Cause> {
+        self.causes.of(class)
+    }
+
+    /// Puts a contract's verdicts in the place of the link's own.
+    pub(crate) fn overrule(&mut self, program: &Program, decided: Vec<Hierarchy>) {
+        let classes =
+            decided.iter().flat_map(|it| it.classes.iter().map(|&class| (class, it.regime)));
+        let classes: FxHashMap<ClassId, Regime> = classes.collect();
+        classes.iter().for_each(|(&class, &regime)| self.regimes[class] = regime);
+        for Hierarchy { classes: own, tables, causes, .. } in &mut self.hierarchies {
+            own.retain(|it| !classes.contains_key(it));
+            tables.retain(|&it| !classes.contains_key(&program.tables[it].class));
+            for cause in causes.iter_mut().filter(|it| classes.contains_key(&it.class)) {
+                cause.class = own.first().copied().unwrap_or(cause.class);
+            }
+        }
+        self.hierarchies.extend(decided);
+        self.hierarchies.retain(|it| {
+            !it.tables.is_empty() || (it.regime == Regime::Mapped && !it.classes.is_empty())
+        });
+        self.hierarchies.sort_by_key(|it| &program.classes[it.classes[0]].name);
     }
 }
 
-/// For each class, the first witness of each reason against it.
-struct Causes(IndexVec<ClassId, Vec<(Reason, Witness)>>);
+struct Causes {
+    /// For each class, the first witness of each reason against it.
+    found: IndexVec<ClassId, Vec<(Reason, Witness)>>,
+    /// Whether other modules can be counted on to follow a contract.
+    is_in_product: bool,
+}
 
 impl Causes {
+    fn new(program: &Program) -> Self {
+        Self { found: index_vec![Vec::new(); program.classes.len()], is_in_product: false }
+    }
+
+    fn of(&self, class: ClassId) -> impl Iterator<Item = Cause> {
+        self.found[class].iter().cloned().map(move |(reason, witness)| Cause {
+            reason,
+            class,
+            witness,
+        })
+    }
+
+    fn add_faults(&mut self, faults: &[Fault]) {
+        for Fault { class, source, caller, .. } in faults {
+            self.add(*class, Reason::Inconsistent, Some(source), caller.as_deref());
+        }
+    }
     fn add(&mut self, class: ClassId, reason: Reason, file: Option<&str>, symbol: Option<&str>) {
-        if self.0[class].iter().all(|(known, _)| *known != reason) {
-            self.0[class].push((reason, Witness::new(file, symbol)));
+        if self.found[class].iter().all(|(known, _)| *known != reason) {
+            self.found[class].push((reason, Witness::new(file, symbol)));
         }
     }
 }
@@ -70,29 +125,25 @@ impl Causes {
 pub fn prove(link: Link, claims: &Claims) -> Proof {
     let Link { program, evidence, options, demangle, .. } = link;
     let surroundings = Surroundings::of(program, evidence, options);
-    let mut causes = Causes(index_vec![Vec::new(); program.classes.len()]);
+    let mut causes = Causes::new(program);
     inside::find(link, claims, &mut causes);
     let named_members = outside::find(link, claims, &surroundings, &mut causes);
     member_pointers::find(program, &named_members, &mut causes);
 
-    let in_play = classes_in_play(program, claims, &causes);
+    let in_play = classes_in_play(program, &causes, claims.with(Regime::Mapped));
     let faults = check::check(program, &in_play, demangle);
-    for fault in &faults {
-        causes.add(fault.class, Reason::Inconsistent, Some(&fault.source), fault.caller.as_deref());
-    }
+    causes.add_faults(&faults);
 
-    let mut hierarchies = join(program, claims, &in_play);
+    let mut hierarchies = join(program, &in_play, claims.with(Regime::Mapped));
     let mut regimes = index_vec![Regime::Standard; program.classes.len()];
     claims.with(Regime::Resilient).for_each(|it| regimes[it] = Regime::Resilient);
     let mut allowance = options.limit.unwrap_or(usize::MAX);
     for hierarchy in &mut hierarchies {
         let root = hierarchy.classes[0];
-        let own = hierarchy.classes.iter().flat_map(|&class| {
-            causes.0[class].iter().cloned().map(move |(reason, witness)| (class, reason, witness))
-        });
-        let shared = surroundings.vetoes.iter().cloned().map(|(reason, it)| (root, reason, it));
+        let own = hierarchy.classes.iter().flat_map(|&class| causes.of(class));
+        let vetoes = surroundings.vetoes.iter().cloned();
         let found =
-            own.chain(shared).map(|(class, reason, witness)| Cause { reason, class, witness });
+            own.chain(vetoes.map(|(reason, witness)| Cause { reason, class: root, witness }));
         hierarchy.causes = found.sorted_by_key(|cause| cause.reason).collect();
         if hierarchy.causes.is_empty() && allowance == 0 {
             let witness = Witness::default();
@@ -109,7 +160,7 @@ pub fn prove(link: Link, claims: &Claims) -> Proof {
         allowance -= usize::from(hierarchy.regime.is_relative());
         hierarchy.classes.iter().for_each(|&it| regimes[it] = hierarchy.regime);
     }
-    Proof { hierarchies, faults, surroundings, regimes }
+    Proof { hierarchies, faults, surroundings, regimes, causes }
 }
 
 /// `start`, then all that `next` leads to from it.
@@ -126,14 +177,19 @@ fn closure(start: ClassId, next: impl Fn(ClassId) -> Vec<ClassId>) -> Vec<ClassI
 
 /// The classes that may have objects: those that this link constructs or calls, those that outside
 /// code might, and their dynamic bases. A class that is merely declared joins nothing together.
-fn classes_in_play(program: &Program, claims: &Claims, causes: &Causes) -> IndexVec<ClassId, bool> {
+fn classes_in_play(
+    program: &Program,
+    causes: &Causes,
+    also: impl Iterator<Item = ClassId>,
+) -> IndexVec<ClassId, bool> {
     let suspect = |class: ClassId| {
-        program.is_dynamic(class) && causes.0[class].iter().any(|it| it.0 != Reason::Runtime)
+        program.is_dynamic(class)
+            && causes.found[class].iter().any(|(reason, _)| *reason != Reason::Runtime)
     };
     let mut pending: Vec<ClassId> = (program.classes.indices())
         .filter(|&class| !program.classes[class].reach.is_empty() || suspect(class))
         .chain(program.reads.iter().filter_map(|read| read.marker.class()))
-        .chain(claims.with(Regime::Mapped))
+        .chain(also)
         .collect();
     let mut in_play = index_vec![false; program.classes.len()];
     while let Some(class) = pending.pop() {
@@ -144,7 +200,12 @@ fn classes_in_play(program: &Program, claims: &Claims, causes: &Causes) -> Index
     in_play
 }
 
-fn join(program: &Program, claims: &Claims, in_play: &IndexVec<ClassId, bool>) -> Vec<Hierarchy> {
+/// Returns the hierarchies that have a table, or one of the `wanted` classes.
+fn join(
+    program: &Program,
+    in_play: &IndexVec<ClassId, bool>,
+    wanted: impl Iterator<Item = ClassId>,
+) -> Vec<Hierarchy> {
     let classes = || program.classes.indices().filter(|&class| in_play[class]);
     let dynamic_bases = |class| program.bases(class).filter(|&base| program.is_dynamic(base));
     let mut sets = UnionFind::<usize>::new(program.classes.len());
@@ -163,7 +224,7 @@ fn join(program: &Program, claims: &Claims, in_play: &IndexVec<ClassId, bool>) -
     for (id, table) in program.tables.iter_enumerated() {
         by_set.entry(sets.find_mut(table.class.index())).or_default().tables.push(id);
     }
-    for class in claims.with(Regime::Mapped) {
+    for class in wanted {
         by_set.entry(sets.find_mut(class.index())).or_default();
     }
     for class in classes() {

@@ -5,56 +5,53 @@
 //! `<length><text>`. Matching on those needs no parser, so no new mangling can slip past it, and
 //! it errs only towards keeping a class.
 
-use crate::facts::{Class, Visibility};
-use crate::program::{ClassId, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) struct NameIndex<'a> {
-    by_identifier: FxHashMap<&'a str, Vec<(ClassId, &'a Class)>>,
+/// A class, then its identifiers and those of its template arguments, as its facts give them.
+type Entry<'a, Id> = (Id, &'a Vec<String>, &'a Vec<String>);
+
+pub struct NameIndex<'a, Id> {
+    by_identifier: FxHashMap<&'a str, Vec<Entry<'a, Id>>>,
 }
 
-pub(super) struct Mention {
-    pub class: ClassId,
+pub struct Mention<Id> {
+    pub class: Id,
     /// Whether the symbol may also hold the type of a pointer to one of its members.
     pub as_member_pointer: bool,
 }
 
-impl<'a> NameIndex<'a> {
-    pub fn new(program: &'a Program) -> Self {
+impl<'a, Id: Copy> NameIndex<'a, Id> {
+    pub fn new(classes: impl Iterator<Item = Entry<'a, Id>>) -> Self {
         let mut by_identifier: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for id in program.classes.indices() {
-            let facts = program.definition(id).map(|it| &it.facts);
-            if let Some(facts) = facts.filter(|it| it.visibility != Visibility::Internal)
-                && let Some(own) = facts.identifiers.first()
-            {
-                by_identifier.entry(own.as_str()).or_default().push((id, facts));
+        for entry @ (_, identifiers, _) in classes {
+            if let Some(own) = identifiers.first() {
+                by_identifier.entry(own.as_str()).or_default().push(entry);
             }
         }
         Self { by_identifier }
     }
 
-    pub fn in_symbol(&self, symbol: &str) -> Vec<Mention> {
+    pub fn in_symbol(&self, symbol: &str) -> Vec<Mention<Id>> {
         if !symbol.starts_with("_Z") {
             return Vec::new();
         }
         let spelled = spelled_identifiers(symbol);
         let named = spelled.iter().filter_map(|it| self.by_identifier.get(it)).flatten();
         named
-            .filter(|(_, facts)| {
-                let mut needed = facts.identifiers.iter().chain(&facts.argument_identifiers);
-                needed.all(|it| spelled.contains(it.as_str()))
+            .filter(|(_, own, arguments)| {
+                own.iter().chain(*arguments).all(|it| spelled.contains(it.as_str()))
             })
-            .map(|&(class, _)| Mention { class, as_member_pointer: has_member_pointer(symbol) })
+            .map(|&(class, ..)| Mention { class, as_member_pointer: has_member_pointer(symbol) })
             .collect()
     }
 
     /// DWARF may leave out template arguments, so only the scopes must match.
-    pub fn in_debug_type(&self, name: &str) -> Vec<ClassId> {
+    pub fn in_debug_type(&self, name: &str) -> Vec<Id> {
         let scopes: Vec<&str> = name.split("::").collect();
         let named = scopes.last().and_then(|own| self.by_identifier.get(own)).into_iter().flatten();
         named
-            .filter(|(_, facts)| facts.identifiers.iter().all(|it| scopes.contains(&it.as_str())))
-            .map(|&(class, _)| class)
+            .filter(|(_, own, _)| own.iter().all(|it| scopes.contains(&it.as_str())))
+            .map(|&(class, ..)| class)
             .collect()
     }
 }

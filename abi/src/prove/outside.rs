@@ -10,7 +10,7 @@ use super::names::NameIndex;
 use crate::decide::Link;
 use crate::evidence::{Evidence, Input, InputKind, Language, Output};
 use crate::facts::{UseKind, Visibility};
-use crate::options::Options;
+use crate::options::{Globs, Options};
 use crate::program::{ClassId, Linkage, Program};
 use crate::regime::Claims;
 use crate::verdict::{Reason, Witness};
@@ -30,7 +30,7 @@ pub struct Surroundings {
 }
 
 /// Code that looks up symbols can find a module that something else has loaded, or `dlopen` itself.
-const LOADERS: [&str; 4] = ["dlopen", "dlmopen", "dlsym", "dlvsym"];
+pub const LOADERS: [&str; 4] = ["dlopen", "dlmopen", "dlsym", "dlvsym"];
 
 impl Surroundings {
     pub(super) fn of(program: &Program, evidence: &Evidence, options: &Options) -> Self {
@@ -64,7 +64,7 @@ impl Surroundings {
         let loader = LOADERS.iter().find(|&name| program.symbols.iter().any(|it| it.name == *name));
         openings.extend(loader.map(|it| format!("the program calls {it}")));
         for input in &evidence.inputs {
-            let (name, is_trusted) = (&input.name, is_trusted(input, options));
+            let (name, is_trusted) = (&input.name, is_trusted(input, &options.trust));
             match &input.kind {
                 // Trust in a library covers what it loads for itself. An object loads for the program.
                 InputKind::SharedLibrary if is_trusted => continue,
@@ -90,8 +90,8 @@ impl Surroundings {
     }
 }
 
-fn is_trusted(input: &Input, options: &Options) -> bool {
-    input_names(input).any(|name| options.trust.match_path(&name))
+pub fn is_trusted(input: &Input, trust: &Globs) -> bool {
+    input_names(input).any(|name| trust.match_path(&name))
 }
 
 /// Each name by which `--relvt-trust` can mean an input.
@@ -111,7 +111,10 @@ pub(super) fn find(
     find_crossings(program, evidence, options, surroundings, causes);
     find_outside_virtuals(program, evidence, surroundings, causes);
 
-    let index = NameIndex::new(program);
+    let described = program.classes.indices().filter_map(|id| Some((id, program.facts(id)?)));
+    let external = described.filter(|(_, it)| it.visibility != Visibility::Internal);
+    let index =
+        NameIndex::new(external.map(|(id, it)| (id, &it.identifiers, &it.argument_identifiers)));
     let mut named_members = FxHashMap::default();
     let mut scan = |reason, file: Option<&str>, symbol: &str, causes: &mut Causes| {
         for mention in index.in_symbol(symbol) {
@@ -180,7 +183,7 @@ fn find_crossings(
     causes: &mut Causes,
 ) {
     let mut users: FxHashMap<&str, &Input> = FxHashMap::default();
-    for input in evidence.inputs.iter().filter(|it| !is_trusted(it, options)) {
+    for input in evidence.inputs.iter().filter(|it| !is_trusted(it, &options.trust)) {
         let doubtful = input.language == Language::NamedC
             || (input.kind == InputKind::SharedLibrary && input.may_be_cxx());
         users.extend(input.symbols.iter().filter(|_| doubtful).map(|it| (&*it.name, input)));
@@ -230,7 +233,13 @@ fn find_outside_virtuals(
                 Linkage::Exported => surroundings.open.is_none(),
                 Linkage::Outside => definer().is_some_and(|input| !input.may_be_cxx()),
             };
-            if !(target.is_trap() || (ours && target.binds_locally)) {
+            // A shared table can lead to whatever function the loader chooses.
+            let is_chosen_later = target.linkage == Linkage::Exported
+                || (target.linkage == Linkage::Outside && definer().is_none());
+            if !(target.is_trap()
+                || (ours && target.binds_locally)
+                || (is_chosen_later && causes.is_in_product))
+            {
                 let file = definer().map(|input| input.name.as_str());
                 let class = program.tables[part.table].class;
                 causes.add(class, Reason::VirtualOutside, file, Some(&target.name));

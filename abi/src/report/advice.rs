@@ -8,6 +8,9 @@ use crate::verdict::Reason;
 use itertools::Itertools;
 use std::cmp::Reverse;
 
+const WRITE_CONTRACT: &str =
+    "if you build every module that uses its classes, run 'relvt product' on them";
+
 pub struct Advice {
     pub change: String,
     pub gain: Cost,
@@ -17,6 +20,8 @@ pub struct Advice {
 pub fn advise(report: &Report) -> Vec<Advice> {
     let changes =
         report.hierarchies.iter().filter_map(|it| Some((change(report, it)?, it.to_gain)));
+    let shareable = report.hierarchies.iter().filter(|it| it.could_share);
+    let changes = changes.chain(shareable.map(|it| (WRITE_CONTRACT.to_owned(), it.to_gain)));
     (changes.into_group_map().into_iter())
         .map(|(change, gains)| Advice { change, gain: gains.into_iter().sum() })
         .filter(|advice| advice.gain != Cost::default())
@@ -58,6 +63,7 @@ fn step(report: &Report, hierarchy: &Hierarchy, cause: &Cause) -> Option<String>
         Reason::RawAccess => format!("remove the casts of {class} in {}", file?),
         Reason::Limit => "raise --relvt-limit".to_owned(),
         Reason::InInterface
+        | Reason::Contract
         | Reason::UnknownRead
         | Reason::Resilient
         | Reason::Runtime

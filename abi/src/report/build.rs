@@ -8,6 +8,7 @@ use crate::marker::Marker;
 use crate::plan::Lowering;
 use crate::program::{ClassId, Program};
 use crate::prove;
+use crate::regime::Regime;
 use crate::verdict::{Reason, Witness};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -19,6 +20,9 @@ pub fn build(link: Link, decisions: &Decisions, outcome: &Outcome) -> Report {
     let mut hierarchy_of = FxHashMap::default();
     for proved in &proof.hierarchies {
         let mut hierarchy = describe(program, proved, demangle);
+        let mut tables = proved.tables.iter().map(|&it| program.tables[it].class);
+        hierarchy.could_share = proved.regime == Regime::Standard
+            && tables.all(|it| decisions.product.candidates.contains(&it));
         match hierarchy.verdict {
             Verdict::Converted => {
                 (hierarchy.saved, hierarchy.slots_kept) = ledger.saved(&proved.tables)
@@ -81,6 +85,8 @@ fn describe(program: &Program, proved: &prove::Hierarchy, demangle: Demangle) ->
     Hierarchy {
         name: classes[0].name.clone(),
         verdict: if causes.is_empty() { Verdict::Converted } else { Verdict::Kept },
+        regime: Some(proved.regime),
+        could_share: false,
         reason: causes.first().map(|cause| cause.reason),
         witness: causes.first().map(|cause| cause.witness.clone()),
         causes,

@@ -10,6 +10,7 @@ pub use advice::{Advice, advise};
 pub use build::build;
 pub use savings::Outcome;
 
+use crate::regime::Regime;
 use crate::verdict::{Reason, Witness};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -112,6 +113,12 @@ pub struct Hierarchy {
     /// That of its first class.
     pub name: String,
     pub verdict: Verdict,
+    /// Absent from the reports of releases that had no products, as is the next.
+    #[serde(default)]
+    pub regime: Option<Regime>,
+    /// Whether it is kept only because this link, with no contract, cannot vouch for other modules.
+    #[serde(default)]
+    pub could_share: bool,
     /// The reason and witness of the first cause; null if it converted.
     pub reason: Option<Reason>,
     pub witness: Option<Witness>,

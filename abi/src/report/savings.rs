@@ -9,6 +9,8 @@ use crate::evidence::Evidence;
 use crate::marker::Marker;
 use crate::plan::{BlockId, Plan, Word};
 use crate::program::{Linkage, Program, SymbolId, TableId};
+use crate::prove::Proof;
+use crate::regime::Regime;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,6 +35,7 @@ pub(super) struct Ledger<'a> {
     program: &'a Program,
     evidence: &'a Evidence,
     plan: &'a Plan,
+    proof: &'a Proof,
     outcome: &'a Outcome,
     relative_vtts: FxHashSet<SymbolId>,
     techniques: Techniques,
@@ -69,6 +72,7 @@ impl<'a> Ledger<'a> {
             program,
             evidence,
             plan,
+            proof: &decisions.proof,
             outcome,
             relative_vtts: relative.map(|it| it.symbol).collect(),
             techniques: Techniques::default(),
@@ -88,7 +92,10 @@ impl<'a> Ledger<'a> {
         for &table in tables {
             let symbol = self.program.tables[table].symbol;
             self.counted[symbol] = true;
-            if self.in_standard_link(symbol) {
+            if self.proof.regime(self.program.tables[table].class) == Regime::Shared {
+                slots_kept += self.share(table);
+                self.drop_type_infos(table);
+            } else if self.in_standard_link(symbol) {
                 slots_kept += self.convert(table);
                 self.drop_type_infos(table);
             }
@@ -172,6 +179,17 @@ impl<'a> Ledger<'a> {
         self.techniques.casts += bytes(-4 * answers);
         self.techniques.packing += bytes(rest - size + 4 * (kept + type_infos_kept + answers));
         kept.unsigned_abs()
+    }
+
+    /// The same for a shared table, as if it were packed. Its class's record is not counted.
+    fn share(&mut self, table: TableId) -> u64 {
+        let (table, pointer) = (&self.program.tables[table], self.pointer_size());
+        let parts = table.parts.iter().map(|&it| &self.program.parts[it]);
+        let slots = signed(parts.flat_map(|it| it.slots.iter().flatten()).count());
+        let type_infos = signed(self.program.symbols[table.symbol].pointers()) - slots;
+        self.techniques.relative_slots += self.cost(slots, slots * (pointer - 4));
+        self.techniques.rtti += self.cost(type_infos, type_infos * (pointer - 4));
+        slots.unsigned_abs()
     }
 
     fn drop_type_infos(&mut self, table: TableId) {

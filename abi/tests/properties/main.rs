@@ -39,6 +39,7 @@ impl Setting {
             evidence,
             options,
             schema: schema.as_ref(),
+            contract: None,
             spares,
             demangle: &str::to_owned,
         }

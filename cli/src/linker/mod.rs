@@ -40,6 +40,9 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     add_implied(&mut arguments, &settings)?;
     let pipes = Pipes::drain(&mut arguments)?;
     let mut survey = Survey::take(&arguments, &|| lld.command())?;
+    if settings.contract.is_some() && add_for_contract(&mut arguments, &survey) {
+        survey = Survey::take(&arguments, &|| lld.command())?;
+    }
     pipes.name_in(&mut survey);
     let (failure, mut reply) = link(&lld, arguments.clone(), &settings, &survey, &pipes)?;
 
@@ -102,6 +105,17 @@ fn add_implied(
         arguments.add(table_symbols(&schema.parse()?).map(|it| format!("--undefined={it}")));
     }
     Ok(())
+}
+
+/// Adds the options that shared tables need. Returns whether the link may now load more files.
+fn add_for_contract(arguments: &mut Arguments, survey: &Survey) -> bool {
+    // A program at a fixed address would copy a library's table, away from all that it leads to.
+    if !survey.link.position_independent && survey.has_libraries() {
+        arguments.add(["-mllvm", "-relocation-model=pic"]);
+    }
+    let wanted = survey.tables_wanted_by_libraries();
+    arguments.add(wanted.iter().map(|it| format!("--undefined={it}")));
+    !wanted.is_empty()
 }
 
 /// Clang passes each kind of linker its own options, which name the format.

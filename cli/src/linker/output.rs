@@ -3,6 +3,7 @@
 use crate::link_options::Settings;
 use anyhow::{Context, Result, bail};
 use relvt_abi::evidence::Output;
+use relvt_abi::product::contract::Contract;
 use relvt_abi::report::Report;
 use relvt_abi::warnings;
 use relvt_lld_hook::arguments::{Arguments, Id};
@@ -76,6 +77,19 @@ fn explain_idle_plugin(
                 "resilient and mapped classes need objects that were compiled with relvt and LTO"
             ),
         }
+    }
+    let contract = settings.contract.as_ref().map(|it| it.parse()).transpose()?;
+    if let Some(Contract { name, .. }) =
+        contract.filter(|it| it.modules.contains(&survey.link.module))
+    {
+        if is_written(&survey.output, arguments) {
+            fs::remove_file(&survey.output)?;
+        }
+        let why = unlisted.map_or(
+            "none of its inputs was compiled with relvt and LTO".to_owned(),
+            warnings::unlisted,
+        );
+        bail!("{} cannot follow the contract {name}: {why}", survey.link.module);
     }
     reply.warnings.push(match unlisted {
         Some(why) => warnings::all_kept(&warnings::unlisted(why)),

@@ -37,6 +37,8 @@ pub enum Id {
     NoFatLto,
 
     Output,
+    Soname,
+    StripAll,
     Emulation,
     Relocatable,
     Shared,
@@ -124,6 +126,9 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
     (Id::NoFatLto, Flag, "--no-fat-lto-objects"),
     (Id::Output, JoinedOrSeparate, "-o"),
     (Id::Output, EqualsOrSeparate, "--output"),
+    (Id::Soname, JoinedOrSeparate, "-h"),
+    (Id::Soname, EqualsOrSeparate, "soname"),
+    (Id::StripAll, Flag, "-s strip-all"),
     (Id::Emulation, JoinedOrSeparate, "-m"),
     (Id::Relocatable, Flag, "-r relocatable"),
     (Id::Shared, Flag, "shared Bshareable"),
@@ -191,7 +196,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
         "--thinlto-cache-policy --thinlto-distributor-arg --thinlto-remote-compiler-arg
          --thinlto-remote-compiler-prepend-arg",
     ),
-    (Id::Other, JoinedOrSeparate, "-e -G -h -L -O -R -u"),
+    (Id::Other, JoinedOrSeparate, "-e -G -L -O -R -u"),
     (Id::Other, Separate, "-f -F --opt-remarks-format --opt-remarks-passes"),
     (
         Id::Other,
@@ -200,7 +205,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
          dynamic-linker entry --error-limit exclude-libs filter fini hash-style --image-base init
          keep-unique library-path --lto-known-safe-vtables mips-got-size mllvm --oformat
          --opt-remarks-hotness-threshold --out-implib plugin print-symbol-order
-         rpath rpath-link section-start --shuffle-sections soname
+         rpath rpath-link section-start --shuffle-sections
          sort-section split-stack-adjust-size target2 Tbss Tdata --threads --time-trace-granularity
          Ttext Ttext-segment undefined --undefined-glob unresolved-symbols --warn-backrefs-exclude
          --why-live wrap",
@@ -215,7 +220,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
     (
         Id::Other,
         Flag,
-        "-( -) -d -g -M -n -s -S -w -x -X Bdynamic be8 Bno-symbolic
+        "-( -) -d -g -M -n -S -w -x -X Bdynamic be8 Bno-symbolic
          --bp-compression-sort-startup-functions Bstatic Bsymbolic Bsymbolic-functions
          Bsymbolic-non-weak Bsymbolic-non-weak-functions build-id call_shared --cmse-implib --cref
          disable-new-dtags disable-verify discard-all discard-locals discard-none dn dy EB EL
@@ -226,7 +231,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
          no-copy-dt-needed-entries no-ctors-in-init-array no-dynamic-linker no-keep-memory
          no-undefined no-warn-mismatch --no-warnings noinhibit-exec non_shared nostdlib
          --opt-remarks-with-hotness pic-veneer pop-state print-map print-memory-usage push-state
-         secure-plt sort-common start-group static stats strip-all strip-debug target1-abs
+         secure-plt sort-common start-group static stats strip-debug target1-abs
          target1-rel unique --verbose-bp-section-orderer warn-execstack warn-once
          warn-shared-textrel warn-unresolved-symbols",
     ),

@@ -25,7 +25,7 @@ impl Dynamic {
         Self::parse(&ReadCache::new(std::fs::File::open(path)?))
     }
 
-    pub(super) fn parse<'a>(data: impl ReadRef<'a>) -> Result<Self> {
+    pub(crate) fn parse<'a>(data: impl ReadRef<'a>) -> Result<Self> {
         match FileKind::parse(data)? {
             FileKind::Elf32 => Self::of_class::<elf::FileHeader32<Endianness>>(data),
             FileKind::Elf64 => Self::of_class::<elf::FileHeader64<Endianness>>(data),

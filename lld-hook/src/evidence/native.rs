@@ -6,6 +6,7 @@ use super::{dwarf, language, unreadable};
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectKind, ObjectSymbol, SymbolKind};
 use relvt_abi::evidence::{Input, InputKind, OutsideSymbol};
+use relvt_abi::product::module_name;
 use std::path::Path;
 
 pub struct Native {
@@ -59,6 +60,11 @@ pub(super) fn parse(data: &[u8], path: &Path, blank: Input) -> Result<Native> {
         language: signs.judge(),
         symbols,
         debug_types: debug.types.into_iter().collect(),
+        module: module_name(
+            &dynamic.soname.as_deref().unwrap_or(path.as_os_str()).to_string_lossy(),
+        )
+        .to_owned(),
+        note: crate::product::read_note(data)?,
         ..blank
     };
     // Trust can lift this doubt, so what was read must still count as evidence.

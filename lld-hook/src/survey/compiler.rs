@@ -7,6 +7,7 @@
 use crate::arguments::{Arguments, Id};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
+use object::Architecture;
 use relvt_abi::LLVM_VERSION;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -18,13 +19,17 @@ use std::{env, fs};
 const QUESTION: &str = "-print-search-dirs";
 
 /// The targets that relvt supports, by the emulation that Clang names for each.
-const TARGETS: [(&str, &str); 5] = [
-    ("elf_x86_64", "x86_64-linux-gnu"),
-    ("elf_i386", "i686-linux-gnu"),
-    ("aarch64linux", "aarch64-linux-gnu"),
-    ("armelf_linux_eabi", "arm-linux-gnueabihf"),
-    ("elf64lriscv", "riscv64-linux-gnu"),
+const TARGETS: [(&str, &str, Architecture); 5] = [
+    ("elf_x86_64", "x86_64-linux-gnu", Architecture::X86_64),
+    ("elf_i386", "i686-linux-gnu", Architecture::I386),
+    ("aarch64linux", "aarch64-linux-gnu", Architecture::Aarch64),
+    ("armelf_linux_eabi", "arm-linux-gnueabihf", Architecture::Arm),
+    ("elf64lriscv", "riscv64-linux-gnu", Architecture::Riscv64),
 ];
+
+pub(super) fn emulation(architecture: Architecture) -> Option<&'static str> {
+    TARGETS.iter().find(|(.., it)| *it == architecture).map(|(name, ..)| *name)
+}
 
 pub(super) struct Directories {
     /// Clang's own files: `PREFIX/lib/clang/22`.
@@ -70,10 +75,10 @@ fn stand_ins(arguments: &Arguments, linker: &Path) -> impl Iterator<Item = Comma
     let programs =
         [chosen, Some(format!("clang-{LLVM_VERSION}").into()), beside, Some("clang".into())];
     let emulation = arguments.value(Id::Emulation).unwrap_or_default();
-    let target = TARGETS.iter().find(|(name, _)| emulation == *name);
+    let target = TARGETS.iter().find(|(name, ..)| emulation == *name);
     programs.into_iter().flatten().map(move |program| {
         let mut clang = Command::new(program);
-        clang.arg(QUESTION).args(target.map(|(_, triple)| format!("--target={triple}")));
+        clang.arg(QUESTION).args(target.map(|(_, triple, _)| format!("--target={triple}")));
         clang.args(
             arguments.value(Id::Sysroot).into_iter().flat_map(|it| ["--sysroot".as_ref(), it]),
         );

@@ -14,12 +14,16 @@ mod trace;
 
 use crate::arguments::{Arguments, Id};
 use crate::files::Format;
+use crate::product::Binary;
 use crate::stored;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use relvt_abi::evidence::{Evidence, Output};
-use runtime::Runtime;
+use relvt_abi::product::module_name;
+use relvt_abi::symbols::unshared;
+pub(crate) use runtime::Runtime;
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -72,6 +76,7 @@ impl Survey {
             (trace::run(arguments, lld), runtime.join().expect("it does not panic"))
         });
         let output = arguments.output_kind();
+        let refuses_orphans = arguments.value(Id::OrphanHandling).is_some_and(|it| it != "place");
         let mut survey = Self {
             link: Evidence {
                 output,
@@ -81,9 +86,8 @@ impl Survey {
                 emits_relocations: arguments.has(&[Id::EmitRelocs]),
                 backends: arguments.backends(),
                 export_option: export_option(arguments, runtime.as_ref().ok()),
-                places_sections: arguments
-                    .value(Id::OrphanHandling)
-                    .is_some_and(|it| it != "place"),
+                places_sections: refuses_orphans,
+                takes_summary: !refuses_orphans && !arguments.has(&[Id::StripAll]),
                 ..Evidence::default()
             },
             takes_fat_bitcode: arguments.enabled(Id::FatLto, Id::NoFatLto).is_some(),
@@ -99,6 +103,12 @@ impl Survey {
             Err(Failure::Other(error)) => Err(error),
             Ok(trace) => runtime.and_then(|it| survey.list(arguments, trace, &it)),
         };
+        let soname = arguments.value(Id::Soname).filter(|_| output == Output::SharedLibrary);
+        survey.link.module =
+            module_name(&soname.unwrap_or(survey.output.as_os_str()).to_string_lossy()).to_owned();
+        survey.link.exports_by_name = output == Output::Executable
+            && survey.link.export_option.is_some()
+            && arguments.enabled(Id::ExportDynamic, Id::NoExportDynamic).is_none();
         survey.link.unlisted = listed.err().map(|error| format!("{error:#}"));
         Ok(survey)
     }
@@ -134,6 +144,14 @@ impl Survey {
             self.output = output;
         }
 
+        let is_named = |path: &Path, start| {
+            path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(start))
+        };
+        let has = |start| {
+            trace.loaded.iter().any(|it| is_named(&it.path, start) && runtime.contains(&it.path))
+        };
+        self.link.compares_type_names = has("libstdc++.") && !has("libc++");
+
         let libraries = needed::Libraries::of(&trace, runtime);
         let own = trace.loaded.iter().filter(|it| !runtime.contains(&it.path));
         let members = own.clone().unique().into_group_map_by(|it| &it.path);
@@ -152,6 +170,23 @@ impl Survey {
         }
         (self.thin_objects, self.thin_tables) = (trace.thin_objects, trace.thin_tables);
         Ok(())
+    }
+
+    /// The vtables and VTTs that the link's shared libraries need in the shared layout, and that
+    /// none of them has. lld knows them by their standard names, and sees no use of those.
+    pub fn tables_wanted_by_libraries(&self) -> Vec<String> {
+        let libraries =
+            self.files.iter().filter(|it| Format::of_file(&it.path) == Format::SharedLibrary);
+        // One that cannot be read will say so as evidence.
+        let libraries = libraries.filter_map(|it| Binary::read(&it.path).ok()?).collect_vec();
+        let exports: HashSet<&String> = libraries.iter().flat_map(|it| &it.exports).collect();
+        let imports =
+            libraries.iter().flat_map(|it| &it.imports).filter(|it| !exports.contains(it));
+        imports.filter_map(|it| unshared(it)).unique().map(str::to_owned).collect()
+    }
+
+    pub fn has_libraries(&self) -> bool {
+        self.files.iter().any(|it| Format::of_file(&it.path) == Format::SharedLibrary)
     }
 
     /// Has messages and globs know the copy of a pipe by the pipe's name.

@@ -10,6 +10,7 @@ use crate::arguments::{Arguments, Id};
 use crate::files::{Format, Identity};
 use anyhow::Result;
 use itertools::Itertools;
+use object::Architecture;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
@@ -27,7 +28,7 @@ const LIBRARIES: &str = "c m pthread dl rt resolv gcc gcc_s gcc_eh atomic unwind
 const LEFT_BEHIND: [&str; 3] = ["libpthread.so.0", "libdl.so.2", "librt.so.1"];
 
 #[derive(Default)]
-pub(super) struct Runtime {
+pub(crate) struct Runtime {
     files: HashSet<Identity>,
     /// Where the compiler has the linker look.
     libraries: Vec<PathBuf>,
@@ -64,6 +65,17 @@ impl Runtime {
             }
         }
         Ok(runtime)
+    }
+
+    /// That of the Clang which relvt uses, for a file that no link has brought.
+    pub fn of_architecture(architecture: Architecture) -> Result<Self> {
+        let emulation = compiler::emulation(architecture).into_iter().flat_map(|it| ["-m", it]);
+        Self::find(&Arguments::parse(emulation), Path::new("ld.lld"))
+    }
+
+    /// Any library in the compiler's directories, which are the system's.
+    pub fn find_library(&self, name: &OsStr) -> Option<PathBuf> {
+        self.libraries.iter().map(|it| it.join(name)).find(|it| it.is_file())
     }
 
     pub fn contains(&self, path: &Path) -> bool {

@@ -5,8 +5,8 @@ use super::image::carry_assembly;
 use crate::llvm::Linkage::*;
 use crate::llvm::{Constant, GlobalValue, Ir};
 use itertools::Itertools;
-use relvt_abi::emit::{Base, Contents, Field, Scope};
-use relvt_abi::symbols::EXPORT_CARRIER;
+use relvt_abi::emit::{Base, Contents, Field, Scope, assembly};
+use relvt_abi::symbols;
 
 /// LLVM remakes a whole aggregate when one field changes, and moving a block changes every field.
 const FIELDS_IN_A_GROUP: usize = 64;
@@ -19,6 +19,7 @@ impl Writer<'_> {
             let value = match &data.contents {
                 Contents::Fields(fields) => grouped(ir, fields, |it| blank(ir, it)),
                 Contents::Text(text) => ir.byte_array(&[text.as_bytes(), &[0]].concat()),
+                Contents::Bytes(bytes) => ir.byte_array(bytes),
                 Contents::Storage(bytes) => ir.int(8).array(*bytes).zero(),
             };
             let variable = ir.add_variable(&data.name, value);
@@ -32,8 +33,7 @@ impl Writer<'_> {
         for alias in &definitions.aliases {
             // ThinLTO cannot summarise an alias that has no object behind it.
             if alias.address.base == Base::Zero {
-                let (name, number) = (quoted(&alias.name), alias.address.offset);
-                ir.add_assembly(&format!(".globl {name}\n.hidden {name}\n.set {name}, {number}"));
+                ir.add_assembly(&assembly::number(&alias.name, alias.address.offset));
                 continue;
             }
             let ty = ir.int(8).array(alias.bytes);
@@ -54,19 +54,16 @@ impl Writer<'_> {
             })));
         }
 
-        // lld does not see these before LTO, so a version script does not hide them.
-        let exports = definitions.exports.iter().map(|(name, data)| {
-            ir.global(data).inspect(|&it| ir.keep(it));
-            format!(".globl {0}\n.set {0}, {1}\n", quoted(name), quoted(data))
-        });
-        if !definitions.exports.is_empty() {
-            carry_assembly(
-                ir,
-                EXPORT_CARRIER,
-                &exports.collect::<String>(),
-                self.features.as_deref(),
-            );
-        }
+        let exported = definitions
+            .blocks
+            .iter_enumerated()
+            .filter(|(_, it)| it.tables.iter().any(|it| it.exported_as.is_some()));
+        let kept = definitions.exports.iter().map(|(_, data)| data.clone());
+        kept.chain(exported.map(|(id, _)| symbols::block(id)))
+            .filter_map(|it| ir.global(&it))
+            .for_each(|it| ir.keep(it));
+        let text = assembly::for_data(self.link.program, definitions, &ir.triple());
+        carry_assembly(ir, symbols::EXPORT_CARRIER, &text, self.features.as_deref());
     }
 }
 
@@ -107,8 +104,4 @@ fn set_scope<'m>(ir: Ir<'m>, global: GlobalValue<'m>, scope: Scope) {
             global.set_dso_local(false);
         }
     }
-}
-
-fn quoted(symbol: &str) -> String {
-    format!("\"{}\"", symbol.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use relvt_abi::dispatch::Processor;
-use relvt_abi::emit::{Answer, Base, Function};
+use relvt_abi::emit::{Answer, Base, Function, ShimFile};
 use relvt_abi::symbols::{self, For, shim as names};
 
 impl Writer<'_> {
@@ -30,13 +30,9 @@ impl Writer<'_> {
                 defined.set_hidden(LLVMExternalLinkage);
             }
         });
-        let has = |name: &str| definitions.data.iter().any(|it| it.name == name);
-        let stops = definitions.functions.values().any(|it| matches!(it, Function::Stop(_)));
-        shim::link_support(
-            module,
-            [self.decisions.plan.has_records(), stops, has(names::AUDIT), has(names::BINDINGS)],
-        );
-        if has(names::BINDINGS) {
+        let files = ShimFile::needed(self.link, self.decisions);
+        files.iter().for_each(|&it| shim::link_support(module, it));
+        if files.contains(&ShimFile::Resilient) {
             // Its resolver runs as the module is relocated, before the constructors of any module.
             module.edit(|ir| {
                 let early = ir.add_ifunc(
@@ -138,11 +134,6 @@ fn start<'m>(ir: Ir<'m>, name: &str, ty: Type<'m>) -> (crate::llvm::Function<'m>
 }
 
 fn take_name<'m>(ir: Ir<'m>, name: &str, global: crate::llvm::GlobalValue<'m>) {
-    if let Some(declared) = ir.global(name) {
-        declared.set_name("");
-        ir.replace_later(*declared, *global);
-        ir.erase_later(declared);
-    }
-    global.set_name(name);
+    ir.take_name(global, name);
     global.set_hidden(LLVMExternalLinkage);
 }

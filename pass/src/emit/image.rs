@@ -4,18 +4,19 @@
 //! linker script or `--gc-sections` do.
 
 use super::suit_target;
-use crate::llvm::{Builder, Ir, Linkage, Module};
-use itertools::Itertools;
-use relvt_abi::emit::{Definitions, Image};
+use crate::llvm::{Builder, Constant, Ir, Linkage, Module};
+use relvt_abi::emit::{Definitions, Image, assembly};
 use relvt_abi::plan::BlockId;
 use relvt_abi::slot_map;
-use relvt_abi::symbols::{self, IMAGE, SLOT_MAP_CARRIER, TABLES_IN_RODATA, TABLES_SECTION, shim};
+use relvt_abi::symbols::{self, IMAGE, SECTION_CARRIER, TABLES_IN_RODATA, TABLES_SECTION, shim};
 
 pub struct Placement<'a> {
     /// A linker script decides where sections go, and knows none of relvt's own.
     pub is_scripted: bool,
     /// Other modules of the link refer to the image's symbols.
     pub is_shared: bool,
+    /// ThinLTO will give the image a name, and each symbol in it would then get the image's size.
+    pub stays_bitcode: bool,
     pub features: Option<&'a str>,
 }
 
@@ -27,7 +28,10 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
     let trailer =
         if placement.is_scripted { slot_map::trailer(image.end, &image.slots) } else { Vec::new() };
     let contents = |ir: Ir<'_>| fill(ir, &image, &trailer);
-    let is_needed = !image.blocks.is_empty() || !definitions.dropped.is_empty();
+    // Full LTO has dropped those by itself.
+    let dropped = if placement.is_shared { &definitions.dropped[..] } else { &[] };
+    let is_needed = !image.blocks.is_empty() || !dropped.is_empty();
+    let mut text = assembly::unloaded(definitions, Some(&image).filter(|_| !placement.is_scripted));
 
     // The blocks are led to the image before it holds them, so that it is not remade each time.
     module.edit(|ir| {
@@ -69,13 +73,24 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
                 alias.set_linkage(Linkage::LLVMPrivateLinkage);
                 ir.replace_later(*stand_in, *alias);
             }
-            definitions.blocks[block]
-                .tables
-                .iter()
-                .for_each(|it| define(&it.name, i64::from(start) + it.start, it.bytes));
+            for table in &definitions.blocks[block].tables {
+                define(&table.name, i64::from(start) + table.start, table.bytes);
+                text.extend(
+                    placement.stays_bitcode.then(|| assembly::size(&table.name, table.bytes)),
+                );
+                match &table.exported_as {
+                    Some(name) if placement.is_shared => {
+                        text += &assembly::export(name, &table.name)
+                    }
+                    Some(name) => export(ir, name, address(i64::from(start) + table.start)),
+                    None => {}
+                }
+            }
         }
-        definitions.dropped.iter().for_each(|name| define(name, 0, 0));
-        for (name, bound) in [(shim::TABLES_START, image.start), (shim::TABLES_END, image.end)] {
+        dropped.iter().for_each(|name| define(name, 0, 0));
+        for (name, bound) in
+            [(shim::TABLES_START, image.bounds.start), (shim::TABLES_END, image.bounds.end)]
+        {
             match ir.global(name) {
                 Some(declared) => ir.replace_later(*declared, address(bound.into())),
                 None if placement.is_shared && is_needed => define(name, bound.into(), 0),
@@ -90,14 +105,16 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
             .iter()
             .filter_map(|&(it, _)| ir.global(&symbols::block(it)))
             .for_each(|it| ir.erase_later(it));
-        if !image.blocks.is_empty() && !placement.is_scripted {
-            let (section, bytes) =
-                (slot_map::SECTION, slot_map::encode(&image.slots).iter().join(","));
-            let text = format!(".pushsection {section},\"\",%progbits\n.byte {bytes}\n.popsection");
-            carry_assembly(ir, SLOT_MAP_CARRIER, &text, placement.features);
-        }
+        carry_assembly(ir, SECTION_CARRIER, &text, placement.features);
     });
     image.blocks.iter().map(|(block, _)| *block).collect()
+}
+
+/// Full LTO is past lld's version script by now. The module's own code may refer to the name.
+fn export<'m>(ir: Ir<'m>, name: &str, address: Constant<'m>) {
+    let alias = ir.add_alias("", ir.int(8).array(0), address);
+    ir.take_name(alias, name);
+    alias.set_dso_local(false);
 }
 
 /// Gives the image the blocks' contents as they are now, and makes it if need be.
@@ -122,6 +139,9 @@ fn fill(ir: Ir, image: &Image, trailer: &[u8]) {
 /// Puts directives into an empty function. LLVM assembles a module's own text for a processor with no
 /// features, and RISC-V objects to that.
 pub(super) fn carry_assembly(ir: Ir, name: &str, text: &str, features: Option<&str>) {
+    if text.is_empty() {
+        return;
+    }
     let carrier = ir.add_function(name, ir.void().function(&[], false));
     suit_target(ir, carrier, features);
     carrier.add_attributes(&["naked", "noinline", "nounwind", "optsize"]);

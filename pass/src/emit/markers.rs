@@ -55,12 +55,16 @@ impl Writer<'_> {
             }
             Answer::Shim(lookup, name) => {
                 arguments[0] = self.table_of(builder, &lookup, first);
-                builder.call_named(result, name, &arguments).value()
+                builder.call_named(result, &name, &arguments).value()
             }
             Answer::Cast(_, cast) if casts::is_search(cast) => {
                 builder.call_named(result, &For::Search.of(&query.symbol()), &[first]).value()
             }
             Answer::Cast(lookup, cast) => return self.cast(builder, first, &lookup, cast),
+            Answer::SharedCast(ids) => {
+                arguments.splice(1..3, ids.map(|it| *ir.int(64).integer(it)));
+                builder.call_named(result, shim::SHARED_CAST, &arguments).value()
+            }
             Answer::Resolved(entry) => self.load_resolved(builder, first, entry),
             Answer::Column(column) => {
                 let at =

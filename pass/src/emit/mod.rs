@@ -17,10 +17,13 @@ pub use stubs::{Flavour, define as define_stub, measure};
 
 use crate::llvm::{Constant, Function, GlobalValue, Ir, Linkage, Module};
 use relvt_abi::decide::{Decisions, Link};
-use relvt_abi::dispatch::Stub;
+use relvt_abi::dispatch::{Processor, Stub};
 use relvt_abi::emit::{Address, Base, Oracle};
 use relvt_abi::marker::Query;
+use relvt_abi::program::Linkage::{Hidden, Local};
 use relvt_abi::program::SymbolId;
+use relvt_abi::symbols::For;
+use relvt_lld_hook::decided::Decided;
 use std::collections::BTreeSet;
 
 pub struct Writer<'a> {
@@ -50,9 +53,24 @@ pub fn is_code_flag(flag: &str) -> bool {
     is_shared_flag(flag) || ["PIE Level", "uwtable", "frame-pointer"].contains(&flag)
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    pub fn new(decided: &'a Decided, queries: Vec<Query>, features: Option<String>) -> Self {
+        let (link, decisions) = (decided.link(), &decided.decisions);
+        let (oracle, stubs) = (Oracle::new(link, decisions), BTreeSet::new());
+        Self { link, decisions, oracle, queries, stubs, features }
+    }
+
     fn address<'m>(&self, ir: Ir<'m>, Address { base, offset }: &Address) -> Constant<'m> {
-        ir.address((*base != Base::Zero).then(|| *self.declare(ir, base)), *offset)
+        let base = match *base {
+            Base::Zero => None,
+            Base::Plt(function) if Processor::needs_forwarders(&ir.triple()) => {
+                let name = For::Forward.of(&self.link.program.symbols[function].name);
+                Some(*self.declare(ir, &Base::Code(name)))
+            }
+            Base::Plt(_) => Some(self.declare(ir, base).dso_local_equivalent()),
+            _ => Some(*self.declare(ir, base)),
+        };
+        ir.address(base, *offset)
     }
 
     pub fn declare<'m>(&self, ir: Ir<'m>, base: &Base) -> GlobalValue<'m> {
@@ -65,13 +83,19 @@ impl Writer<'_> {
             )
         };
         let (name, ty) = match base {
-            Base::Near(id) | Base::Far(id) => symbol(*id),
+            Base::Near(id) | Base::Far(id) | Base::Plt(id) => symbol(*id),
             Base::Data(name) | Base::Import(name) | Base::WeakImport(name) => (name, data),
             Base::Code(name) => (name, code),
             Base::Zero => unreachable!("a number has no symbol"),
         };
         let (is_new, global) = (ir.global(name).is_none(), ir.declare(name, ty));
         match base {
+            // Or lld would export an inline function that it could leave out until now.
+            Base::Near(id)
+                if is_new && matches!(self.link.program.symbols[*id].linkage, Local | Hidden) =>
+            {
+                global.set_hidden(Linkage::LLVMExternalLinkage)
+            }
             Base::Near(_) => global.set_dso_local(true),
             Base::Data(_) | Base::Code(_) if is_new => {
                 global.set_hidden(Linkage::LLVMExternalLinkage)

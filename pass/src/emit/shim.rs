@@ -3,6 +3,7 @@
 //! It was built for any processor with the same pointer size, so it must lose all that names one.
 
 use crate::llvm::{Linkage, Module};
+use relvt_abi::emit::ShimFile;
 use rustc_hash::FxHashSet;
 
 /// One file of the shim, for 64-bit and for 32-bit pointers.
@@ -18,8 +19,6 @@ macro_rules! bitcode {
 type Bitcode = [&'static [u8]; 2];
 
 const READERS: Bitcode = bitcode!("tables");
-const SUPPORT: [Bitcode; 4] =
-    [bitcode!("type_info"), bitcode!("stop"), bitcode!("audit"), bitcode!("resilient")];
 
 /// Gives the module its own copy of each reader of tables that it calls, to be inlined.
 pub fn link_readers(module: &mut Module) {
@@ -38,11 +37,16 @@ pub fn link_readers(module: &mut Module) {
     });
 }
 
-/// `wanted` is for the files that make a type_info, stop, audit, and bind resilient classes.
-pub fn link_support(module: &mut Module, wanted: [bool; 4]) {
-    for (file, _) in SUPPORT.into_iter().zip(wanted).filter(|(_, is_wanted)| *is_wanted) {
-        link(module, file, Linkage::LLVMExternalLinkage);
-    }
+pub fn link_support(module: &mut Module, file: ShimFile) {
+    let bitcode: Bitcode = match file {
+        ShimFile::TypeInfo => bitcode!("type_info"),
+        ShimFile::Stop => bitcode!("stop"),
+        ShimFile::Audit => bitcode!("audit"),
+        ShimFile::Resilient => bitcode!("resilient"),
+        ShimFile::Shared => bitcode!("shared"),
+        ShimFile::Product => bitcode!("product"),
+    };
+    link(module, bitcode, Linkage::LLVMExternalLinkage);
 }
 
 /// Returns the names of the file's functions.

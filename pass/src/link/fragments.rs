@@ -1,12 +1,12 @@
 //! Reads the fragments of a ThinLTO link's objects, and how lld resolved their symbols.
 
-use super::decided::gather_evidence;
 use crate::llvm::{self, Module};
 use anyhow::{Context, Result, bail};
 use relvt_abi::evidence::{Evidence, InputKind};
 use relvt_abi::fragment::{Fragment, Resolution, Resolutions};
 use relvt_abi::symbols::{FRAGMENT, FRAGMENT_TAG};
 use relvt_abi::wire;
+use relvt_lld_hook::decided::gather_evidence;
 use relvt_lld_hook::protocol::{Planning, Request};
 use relvt_lld_hook::thin::parse_resolutions;
 

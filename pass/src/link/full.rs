@@ -3,8 +3,8 @@
 //! The tables come in as separate blocks, which the optimiser can see through and discard. Those
 //! that are left are joined once it has run.
 
-use super::decided::{Decided, gather_evidence};
-use crate::emit::{self, Placement};
+use super::decide;
+use crate::emit::{self, Placement, Writer};
 use crate::llvm::{self, Ir, Linkage, Module};
 use crate::prepare::{self, Heat};
 use crate::{apply, describe, export, standard};
@@ -16,6 +16,7 @@ use relvt_abi::plan::Lowering;
 use relvt_abi::program::{ReferenceKind, SymbolId, Table};
 use relvt_abi::report::{Dispatch, Outcome};
 use relvt_abi::symbols::{self, metadata::UNITS};
+use relvt_lld_hook::decided::{Decided, gather_evidence};
 use relvt_lld_hook::protocol::{self, Changes, Reply, Request};
 use relvt_lld_hook::survey::Survey;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,7 +37,7 @@ pub fn convert(
     survey: &Survey,
 ) -> Result<Converted> {
     let evidence = gather_evidence(request, survey, &mut |_, data| llvm::read_bitcode(data))?;
-    let decided = Decided::new(request, describe::run(module, ReferenceKind::Point), evidence)?;
+    let decided = decide(request, describe::run(module, ReferenceKind::Point), evidence)?;
     let (program, plan, definitions) =
         (decided.link().program, &decided.decisions.plan, &decided.decisions.definitions);
 
@@ -60,20 +61,24 @@ pub fn convert(
         (standard::markers(ir).into_iter().map(|(_, it)| it).collect(), export::features(ir))
     });
     let (writer, mut added) =
-        (decided.writer(queries, features), module.sibling("relvt", emit::is_code_flag));
+        (Writer::new(&decided, queries, features), module.sibling("relvt", emit::is_code_flag));
     added.edit(|ir| writer.data(ir));
     writer.functions(&mut added)?;
     added.edit(|ir| writer.markers(ir, writer.queries.iter(), Linkage::LLVMExternalLinkage));
     writer.complete(&mut added);
     apply::absorb(module, added, |it| {
-        request.options.audit || (*it == Marker::TypeInfo && plan.has_records())
+        request.options.audit
+            || (*it == Marker::TypeInfo && (plan.has_records() || request.contract.is_some()))
     });
 
     module.edit(|ir| {
-        let converted =
-            program.tables.iter().filter(|it| decided.decisions.proof.converts(it.class));
-        let replaced = converted
-            .map(|it| &program.symbols[it.symbol].name)
+        let converted = program
+            .tables
+            .iter()
+            .filter(|it| decided.decisions.proof.regime(it.class).is_relative());
+        let hidden = converted.map(|it| it.symbol).chain(definitions.unexported.iter().copied());
+        let replaced = hidden
+            .map(|it| &program.symbols[it].name)
             .chain(definitions.rewrites.iter().map(|it| &it.table));
         for table in replaced.filter_map(|it| ir.variable(it)).filter(|it| !it.is_declaration()) {
             table.leave_comdat();
@@ -168,8 +173,9 @@ pub fn finish(
             .filter(|&it| ir.variable(&program.symbols[it].name).is_some());
         (export::features(ir), data.collect())
     });
-    let is_stale =
-        |it: &&Table| decided.decisions.proof.converts(it.class) && survivors.contains(&it.symbol);
+    let is_stale = |it: &&Table| {
+        decided.decisions.proof.regime(it.class).is_relative() && survivors.contains(&it.symbol)
+    };
     assert!(
         program.tables.iter().find(is_stale).is_none(),
         "a standard table of a converted class is still in use"
@@ -177,6 +183,7 @@ pub fn finish(
     let placement = Placement {
         is_scripted: link.evidence.places_sections,
         is_shared: false,
+        stays_bitcode: false,
         features: features.as_deref(),
     };
     let blocks = emit::join(module, definitions, &placement);

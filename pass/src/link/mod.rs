@@ -3,18 +3,20 @@
 //! LLVM calls each step by itself, and ThinLTO's on many threads. What `ld.relvt` has asked for is
 //! the same for all of them, so it is read once.
 
-mod decided;
 mod fragments;
 mod full;
 mod thin;
 
-use crate::diagnostics::warn;
+use crate::diagnostics::{error, warn};
 use crate::llvm::{self, Linkage, Module};
 use crate::{apply, export};
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
+use relvt_abi::evidence::Evidence;
+use relvt_abi::program::Program;
 use relvt_abi::symbols::{HOLDER, INLINED};
 use relvt_abi::warnings;
+use relvt_lld_hook::decided::Decided;
 use relvt_lld_hook::protocol::{Planning, Request, Stage};
 use std::sync::{LazyLock, Mutex, Once, OnceLock};
 
@@ -32,6 +34,16 @@ fn received() -> Result<Option<&'static Request>> {
 
 fn request() -> Result<&'static Request> {
     Ok(received()?.unwrap_or_else(|| BY_HAND.get_or_init(Request::by_hand)))
+}
+
+fn decide(request: &'static Request, program: Program, evidence: Evidence) -> Result<Decided> {
+    let decided = Decided::new(request, program, evidence, llvm::demangle, llvm::read_bitcode)?;
+    let (faults, strict) = (&decided.decisions.proof.faults, request.options.strict);
+    faults.iter().for_each(|it| if strict { error(&it.message) } else { warn(&it.message) });
+    if strict && !faults.is_empty() {
+        llvm::exit(1);
+    }
+    Ok(decided)
 }
 
 /// Runs before dead code is removed.

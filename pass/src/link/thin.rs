@@ -4,7 +4,7 @@
 //! There LLVM's own import inlines the markers, keys its cache on them and lists them for distributed
 //! backends, none of which needs the plugin.
 
-use super::decided::Decided;
+use super::decide;
 use super::fragments::{Gathered, gather};
 use crate::emit::{self, Flavour, Placement, Writer};
 use crate::export;
@@ -51,11 +51,11 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
     let pieces =
         all.into_iter().map(|(digest, it)| Piece { digest, program: it.program }).collect();
     let decided =
-        Decided::new(request, fragment::merge(pieces, &resolutions, &request.options)?, evidence)?;
+        decide(request, fragment::merge(pieces, &resolutions, &request.options)?, evidence)?;
 
     let mut target = target.unwrap_or_else(|| merged.sibling("relvt", |_| true));
     let queries = resolutions.keys().sorted().filter_map(|it| Query::parse(it)).collect();
-    let mut writer = decided.writer(queries, features.clone());
+    let mut writer = Writer::new(&decided, queries, features.clone());
     let processor = target.edit(|ir| Processor::of(&ir.triple()));
     let measure = |it| emit::measure(&mut target, it, &Flavour::with_features(features));
     let (stubs, dispatch) = dispatch::choose_stubs(
@@ -127,14 +127,16 @@ fn write_files(
     let mut data = target.sibling("relvt-tables", emit::is_code_flag);
     let Writer { link, decisions, features, .. } = writer;
     data.edit(|ir| writer.data(ir));
+    let stays_bitcode = index_only || is_mixed || decisions.definitions.has_exports();
     let placement = Placement {
         is_scripted: link.evidence.places_sections,
         is_shared: true,
+        stays_bitcode,
         features: features.as_deref(),
     };
     emit::join(&mut data, &decisions.definitions, &placement);
     data.edit(|ir| tie(ir, writer, &versions));
-    let mut code = match index_only || is_mixed || !decisions.definitions.exports.is_empty() {
+    let mut code = match stays_bitcode {
         true => data,
         false => {
             files.push(PlanFile { name: IMAGE_OBJECT.to_owned(), bytes: data.into_object() });

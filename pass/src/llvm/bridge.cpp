@@ -100,6 +100,10 @@ void relvt_set_dso_local(LLVMValueRef value, bool isLocal) {
   global.setDSOLocal(isLocal || global.isImplicitDSOLocal());
 }
 
+LLVMValueRef relvt_dso_local_equivalent(LLVMValueRef global) {
+  return wrap(DSOLocalEquivalent::get(unwrap<GlobalValue>(global)));
+}
+
 void relvt_exempt_from_sanitizers(LLVMValueRef variable) {
   GlobalValue::SanitizerMetadata exempt;
   exempt.NoAddress = exempt.NoHWAddress = true;

@@ -74,6 +74,7 @@ unsafe extern "C" {
     pub fn relvt_fold_load(module: Module, pointer: Value, offset: i64, ty: Type) -> Value;
     pub fn relvt_is_dso_local(global: Value) -> bool;
     pub fn relvt_set_dso_local(global: Value, is_local: bool);
+    pub fn relvt_dso_local_equivalent(global: Value) -> Value;
     pub fn relvt_exempt_from_sanitizers(variable: Value);
     pub fn relvt_can_be_omitted(global: Value) -> bool;
     pub fn relvt_set_memory(value: Value, kind: u32);

@@ -73,6 +73,12 @@ impl<'m> GlobalValue<'m> {
         unsafe { bridge::relvt_can_be_omitted(self.raw()) }
     }
 
+    /// An address within the output that calls this function, wherever the loader finds it.
+    pub fn dso_local_equivalent(self) -> Constant<'m> {
+        // SAFETY: the bridge takes any global, and gives a constant.
+        unsafe { Constant::new(bridge::relvt_dso_local_equivalent(self.raw())) }
+    }
+
     pub fn has_unnamed_addr(self) -> bool {
         // SAFETY: this asks about any global.
         unsafe { LLVMGetUnnamedAddress(self.raw()) == LLVMGlobalUnnamedAddr }

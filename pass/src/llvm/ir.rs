@@ -224,6 +224,16 @@ impl<'m> Ir<'m> {
         self.queue.borrow_mut().replacements.push([old.raw(), new.raw()]);
     }
 
+    /// Will put `global` in the place of the declaration of `name`, if there is one.
+    pub fn take_name(self, global: GlobalValue<'m>, name: &str) {
+        if let Some(declared) = self.global(name) {
+            declared.set_name("");
+            self.replace_later(*declared, *global);
+            self.erase_later(declared);
+        }
+        global.set_name(name);
+    }
+
     /// By then nothing may use it.
     pub fn erase_later(self, global: GlobalValue<'m>) {
         self.queue.borrow_mut().erased.push(global.raw());

@@ -36,7 +36,8 @@ pub fn emit(emitter: &mut Emitter, exports: &Exports) {
             &copy,
         );
     }
-    emitter.add_in_section(manifest::SECTION, exports.manifest.to_json());
+    let (name, text) = (emitter.fresh_name("section"), Contents::Text(exports.manifest.to_json()));
+    emitter.add_in_section(&name, manifest::SECTION, 1, text);
 }
 
 fn part(emitter: &mut Emitter, part: &ExportedPart) -> [Item; 4] {

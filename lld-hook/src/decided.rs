@@ -1,42 +1,34 @@
 //! Gathers what `relvt_abi` decides from, and does the little I/O that a decision leads to.
 
-use crate::diagnostics::{error, warn};
-use crate::emit::Writer;
-use crate::llvm::{self, demangle};
+use crate::evidence::{self, Bitcode, ReadBitcode};
+use crate::protocol::{self, Reply, Request};
+use crate::survey::Survey;
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use relvt_abi::decide::{Decisions, Link, decide};
-use relvt_abi::emit::Oracle;
 use relvt_abi::evidence::Evidence;
 use relvt_abi::mapped::schema::Schema;
-use relvt_abi::marker::Query;
+use relvt_abi::product::contract::Contract;
 use relvt_abi::program::Program;
 use relvt_abi::report::{self, Outcome};
 use relvt_abi::resilient::spare::Spares;
 use relvt_abi::warnings;
-use relvt_lld_hook::evidence::{self, ReadBitcode};
-use relvt_lld_hook::protocol::{self, Reply, Request};
-use relvt_lld_hook::survey::Survey;
 
 struct Inputs {
     request: &'static Request,
     program: Program,
     evidence: Evidence,
     schema: Option<Schema>,
+    contract: Option<Contract>,
     spares: Spares,
+    demangle: fn(&str) -> String,
 }
 
 impl Inputs {
     fn link(&self) -> Link<'_> {
-        let Self { request, program, evidence, schema, spares } = self;
-        Link {
-            program,
-            evidence,
-            options: &request.options,
-            schema: schema.as_ref(),
-            spares,
-            demangle: &demangle,
-        }
+        let Self { request, program, evidence, schema, contract, spares, demangle } = self;
+        let (schema, contract) = (schema.as_ref(), contract.as_ref());
+        Link { program, evidence, options: &request.options, schema, contract, spares, demangle }
     }
 }
 
@@ -60,20 +52,25 @@ pub fn gather_evidence(
 }
 
 impl Decided {
-    pub fn new(request: &'static Request, program: Program, evidence: Evidence) -> Result<Self> {
-        let units = program
-            .units
-            .iter_enumerated()
-            .filter(|(_, it)| !it.spare.is_empty() && !request.options.resilient.is_empty());
-        let spares = units.map(|(id, it)| {
-            Ok((id, llvm::read_bitcode(&BASE64_STANDARD.decode(&it.spare)?)?.symbols))
-        });
-        let (spares, schema) = (
-            spares.collect::<Result<_>>()?,
-            request.schema.as_ref().map(|it| it.parse()).transpose()?,
-        );
-        let mut inputs = Inputs { request, program, evidence, schema, spares };
+    /// It takes LLVM to demangle a name and to read bitcode, so the plugin lends those two.
+    pub fn new(
+        request: &'static Request,
+        program: Program,
+        evidence: Evidence,
+        demangle: fn(&str) -> String,
+        read_bitcode: fn(&[u8]) -> Result<Bitcode>,
+    ) -> Result<Self> {
+        let units = program.units.iter_enumerated();
+        let units =
+            units.filter(|(_, it)| !it.spare.is_empty() && !request.options.resilient.is_empty());
+        let spares = units
+            .map(|(id, it)| Ok((id, read_bitcode(&BASE64_STANDARD.decode(&it.spare)?)?.symbols)));
+        let spares = spares.collect::<Result<_>>()?;
+        let schema = request.schema.as_ref().map(|it| it.parse()).transpose()?;
+        let contract = request.contract.as_ref().map(|it| it.parse()).transpose()?;
+        let mut inputs = Inputs { request, program, evidence, schema, contract, spares, demangle };
         let mut decisions = decide(inputs.link())?;
+
         let lacks_lines = |schema: &Schema| {
             decisions.schema_lines.iter().any(|it| schema.number(&it.key).is_none())
         };
@@ -84,13 +81,6 @@ impl Decided {
             inputs.schema = Some(file.extend(&decisions.schema_lines)?);
             decisions = decide(inputs.link())?;
         }
-        let (faults, strict) = (&decisions.proof.faults, request.options.strict);
-        faults
-            .iter()
-            .for_each(|fault| if strict { error(&fault.message) } else { warn(&fault.message) });
-        if strict && !faults.is_empty() {
-            llvm::exit(1);
-        }
         Ok(Self { inputs, decisions })
     }
 
@@ -98,25 +88,11 @@ impl Decided {
         self.inputs.link()
     }
 
-    pub fn writer(&self, queries: Vec<Query>, features: Option<String>) -> Writer<'_> {
-        let (link, decisions) = (self.link(), &self.decisions);
-        Writer {
-            link,
-            decisions,
-            oracle: Oracle::new(link, decisions),
-            queries,
-            stubs: Default::default(),
-            features,
-        }
-    }
-
     /// `result` is called only if the user wants a report.
     pub fn reply(&self, outcome: protocol::Outcome, result: impl FnOnce() -> Outcome) -> Reply {
-        let report = self
-            .inputs
-            .request
-            .wants_report
-            .then(|| report::build(self.link(), &self.decisions, &result()).to_json());
+        let wants_report = self.inputs.request.wants_report;
+        let report =
+            wants_report.then(|| report::build(self.link(), &self.decisions, &result()).to_json());
         Reply { outcome, report, warnings: self.decisions.warnings.clone() }
     }
 }
