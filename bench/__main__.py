@@ -13,6 +13,8 @@ from bench import (
     links,
     machine,
     mapped,
+    product_recipe,
+    products,
     programs,
     recipe,
     resilient,
@@ -23,10 +25,22 @@ from bench import (
 from bench.process import Failure
 from bench.publish import publish
 from bench.results import Store
-from bench.variants import Lto
+from bench.variants import RELVT, Lto
 from bench.workspace import PACKAGE, Workspace
 
-PARTS = ("programs", "calls", "casts", "sizes", "scaling", "links", "resilient", "mapped", "docs")
+PARTS = (
+    "programs",
+    "products",
+    "calls",
+    "casts",
+    "sizes",
+    "scaling",
+    "links",
+    "resilient",
+    "mapped",
+    "docs",
+)
+PRODUCTS = (*product_recipe.names(), products.CASTS.name)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,6 +52,9 @@ def parse_arguments() -> argparse.Namespace:
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     add("--program", action="append", choices=recipe.names(), help="build only this; repeatable")
     add("--lto", choices=("full", "thin"), help="for the programs (default: as each recipe says)")
+    add("--product", action="append", choices=PRODUCTS, help="build only this; repeatable")
+    add("--recompile", action="store_true", help="compile the products again with this relvt")
+    add("--keep-contract", action="store_true", help="relink the products once, not twice")
     add("--classes", type=int, default=links.CLASSES, help="for the links (default: %(default)s)")
     add("--jobs", type=int, default=os.cpu_count(), help="compiles at once (default: %(default)s)")
     add("--cache", type=Path, default=caches / "relvt-bench", help="(default: %(default)s)")
@@ -53,7 +70,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def tool(variable: str, default: str | Path) -> Path:
     name = os.environ.get(variable) or default
-    return Path(shutil.which(name) or name).resolve()
+    # Not resolved: build trees record this path, and a link may later lead to a newer relvt.
+    return Path(shutil.which(name) or name).absolute()
 
 
 def run_programs(workspace: Workspace, store: Store, names: list[str], lto: Lto | None) -> None:
@@ -64,6 +82,17 @@ def run_programs(workspace: Workspace, store: Store, names: list[str], lto: Lto 
         show(tables.programs([result]))
 
 
+def run_products(workspace: Workspace, store: Store, arguments: argparse.Namespace) -> None:
+    for name in arguments.product or PRODUCTS:
+        if name == products.CASTS.name:
+            show(tables.shared_casts(store.shared_casts.save(products.measure_casts(workspace))))
+            continue
+        if arguments.recompile:
+            workspace.empty_directory("products", name, RELVT.name)
+        result = products.measure(workspace, product_recipe.load(name), arguments.keep_contract)
+        show(tables.products([store.product(name).save(result)]))
+
+
 def show(table: str) -> None:
     print(table, end="\n\n", flush=True)
 
@@ -72,7 +101,7 @@ def main() -> None:
     arguments = parse_arguments()
     parts = set(arguments.parts or PARTS)
     relvt = tool("RELVT", "relvt")
-    fuzzer = tool("RELVT_FUZZ", relvt.with_name("relvt-fuzz"))
+    fuzzer = tool("RELVT_FUZZ", relvt.resolve().with_name("relvt-fuzz"))
     if parts & {"scaling", "links"} and not fuzzer.is_file():
         raise Failure(f"scaling and links need {fuzzer}", ">>> build it, or name it in RELVT_FUZZ")
     workspace = Workspace(arguments.cache.resolve(), relvt, fuzzer, arguments.jobs)
@@ -82,6 +111,8 @@ def main() -> None:
         store.machine.save(machine.describe(workspace))
     if "programs" in parts:
         run_programs(workspace, store, arguments.program or recipe.names(), arguments.lto)
+    if "products" in parts:
+        run_products(workspace, store, arguments)
     if "calls" in parts:
         show(tables.calls(store.calls.save(calls.measure(workspace))))
     if "casts" in parts:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from bench import chart, recipe, tables
+from bench import chart, product_recipe, recipe, tables
 from bench.process import Failure, progress
 from bench.results import Store
 
@@ -24,8 +24,12 @@ def publish(store: Store, docs: Path) -> None:
 
     stored = [store.program(name).load() for name in recipe.names()]
     programs = [it for it in stored if it] if all(stored) else None
+    built = [store.product(name).load() for name in product_recipe.names()]
+    products = [it for it in built if it] if all(built) else None
     section("machine", store.machine.load(), str)
     section("programs", programs, tables.programs)
+    section("products", products, tables.products)
+    section("shared-casts", store.shared_casts.load(), tables.shared_casts)
     section("calls", store.calls.load(), tables.calls)
     section("casts", store.casts.load(), tables.casts)
     section("sizes", store.sizes.load(), tables.sizes)

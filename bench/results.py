@@ -18,6 +18,21 @@ class Program(TypedDict):
     """The cause, for the others."""
 
 
+class Product(TypedDict):
+    name: str
+    title: str
+    builds: dict[str, Figures]
+    targets: Figures
+    """For relvt, as multiples of stock."""
+
+
+class SharedCast(TypedDict):
+    kind: str
+    place: str
+    """The module that casts the other's object."""
+    instructions: Figures
+
+
 class Call(TypedDict):
     case: str
     nanoseconds: Figures
@@ -83,6 +98,7 @@ class Store:
         self.machine = Stored[str](directory / "machine.json")
         self.calls = Stored[list[Call]](directory / "calls.json")
         self.casts = Stored[list[Cast]](directory / "casts.json")
+        self.shared_casts = Stored[list[SharedCast]](directory / "shared-casts.json")
         self.sizes = Stored[list[Sizes]](directory / "sizes.json")
         self.scaling = Stored[list[Scale]](directory / "scaling.json")
         self.links = Stored[list[Link]](directory / "links.json")
@@ -91,3 +107,6 @@ class Store:
 
     def program(self, name: str) -> Stored[Program]:
         return Stored(self.directory / f"program-{name}.json")
+
+    def product(self, name: str) -> Stored[Product]:
+        return Stored(self.directory / f"product-{name}.json")

@@ -22,10 +22,17 @@ class Probe:
         flags = ["-O2", "-shared", "-fPIC", "-nostdlib++", "-xc"]
         run([CLANG, *flags, source, "-o", self.library])
 
-    def private_kib(self, program: Path) -> int:
-        """The pages of the executable that loading it has copied, before its constructors run."""
+    def private_kib(self, program: Path, module: Path | None = None) -> int:
+        """The pages of the executable, or of a module of it, that loading has copied.
+
+        The libraries' constructors have run by then, and the executable's have not.
+        """
+        module = module or program
         with self._stopped(program, "loaded") as pid:
-            return copied_kib(Path(f"/proc/{pid}/smaps").read_text(), program)
+            smaps = Path(f"/proc/{pid}/smaps").read_text()
+        if f" {module}\n" not in smaps:
+            raise Failure(f"{program} does not load {module}")
+        return copied_kib(smaps, module)
 
     def pss_kib(self, program: Path) -> int:
         """The proportional set sizes of `PROCESSES` processes at `main`, libraries and all."""

@@ -5,7 +5,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bench import calls as call_bench
-from bench.results import Call, Cast, Comparison, Figures, Link, Program, Scale, Sizes
+from bench.results import (
+    Call,
+    Cast,
+    Comparison,
+    Figures,
+    Link,
+    Product,
+    Program,
+    Scale,
+    SharedCast,
+    Sizes,
+)
 from bench.sizes import break_even
 from bench.variants import FOR_PROGRAMS, INLINE, PACKED, RELVT, STOCK, STUB
 
@@ -35,6 +46,17 @@ METRICS = (
     Metric("startup_microseconds", "Start-up, µs"),
     Metric("link_seconds", "Link time, s", 1, 1, most=1.1),
     Metric("link_peak_kib", "Link memory, MiB", 1024, most=1.15),
+)
+
+# A recipe gives its product's other targets.
+PRODUCT_METRICS = (
+    Metric("relocations", "Relocations"),
+    Metric("plt_slots", "PLT slots"),
+    Metric("private_kib", "Private memory, KiB"),
+    Metric("instructions", "Instructions from `main` on, millions", 1e6, 1, ratio_decimals=3),
+    Metric("startup_instructions", "Instructions before `main`, thousands", 1e3, most=1),
+    Metric("text_bytes", "`.text`, KiB", 1024, ratio_decimals=3),
+    Metric("file_bytes", "Stripped files, KiB", 1024, ratio_decimals=3),
 )
 
 
@@ -78,6 +100,34 @@ def _program(program: Program) -> str:
         if it.name in failures
     ]
     return "\n\n".join([table, *notes])
+
+
+def products(results: list[Product]) -> str:
+    return "\n\n".join(map(_product, results))
+
+
+def _product(product: Product) -> str:
+    def row(metric: Metric) -> list[str]:
+        stock, relvt = (product["builds"][it.name][metric.key] for it in (PACKED, RELVT))
+        most = product["targets"].get(metric.key, metric.most)
+        return [
+            metric.title,
+            *(f"{it / metric.unit:,.{metric.decimals}f}" for it in (stock, relvt)),
+            _judged(f"{relvt / stock:.{metric.ratio_decimals}f}", missed=relvt > most * stock),
+            f"{most:.2f}" if math.isfinite(most) else "",
+        ]
+
+    title = f"{product['title']} ({product['builds'][RELVT.name]['modules']:.0f} modules)"
+    header = [title, PACKED.title, RELVT.title, "Ratio", "Target"]
+    return markdown(header, [row(metric) for metric in PRODUCT_METRICS])
+
+
+def shared_casts(results: list[SharedCast]) -> str:
+    def row(cast: SharedCast) -> list[str]:
+        stock, relvt = (round(cast["instructions"][it.name]) for it in (PACKED, RELVT))
+        return [cast["kind"], cast["place"], str(stock), _judged(str(relvt), relvt > stock)]
+
+    return markdown(["Cast", "In the", STOCK.title, RELVT.title], [row(cast) for cast in results])
 
 
 def calls(results: list[Call]) -> str:

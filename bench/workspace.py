@@ -41,6 +41,8 @@ class Workspace:
 
     @cached_property
     def relvt_digest(self) -> str:
-        """Changes with the command, and with the plugin that lies beside it."""
-        files = [self.relvt, *sorted(self.relvt.parent.glob("librelvt*.so"))]
+        """Changes with the command, and with the plugin that is built or installed with it."""
+        relvt = self.relvt.resolve()
+        places = [relvt.parent, relvt.parent.parent / "lib" / "relvt"]
+        files = [relvt, *(it for place in places for it in sorted(place.glob("librelvt*.so")))]
         return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from bench import callgrind, recipe, scaling, startup
+from bench import callgrind, product_recipe, recipe, scaling, startup, tables
 from bench.process import Failure, run
 
 RECIPE = """
@@ -46,6 +46,26 @@ class Recipes(unittest.TestCase):
             for name in ("db.cc", "db_test.cc", "db.h"):
                 (tree / name).touch()
             self.assertEqual(parsed.source_files({"p": tree}), [tree / "db.cc"])
+
+
+class ProductRecipes(unittest.TestCase):
+    def test_all_load_and_have_targets_for_known_figures(self) -> None:
+        self.assertIn("xerces", product_recipe.names())
+        for name in product_recipe.names():
+            targets = product_recipe.load(name).targets
+            self.assertLessEqual(set(targets), {it.key for it in tables.PRODUCT_METRICS})
+
+    def test_mistakes_are_named(self) -> None:
+        for text, word in [("flgas = []", "flgas"), ("[input]\nitmes = 1", "itmes")]:
+            with self.assertRaisesRegex(Failure, word):
+                product_recipe.parse("r", text)
+
+    def test_flags_are_words_alone_and_joined_inside_a_word(self) -> None:
+        words = product_recipe.expand(["{flags}", "F={flags}"], {"flags": ["-a", "-b"]})
+        self.assertEqual(words, ["-a", "-b", "F=-a -b"])
+
+    def test_an_input_numbers_its_items(self) -> None:
+        self.assertEqual(product_recipe.Input("<", "{number},", 2, ">").text(), "<0,1,>")
 
 
 class ToolOutput(unittest.TestCase):

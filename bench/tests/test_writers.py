@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from bench import chart, sizes, tables
 from bench.process import Failure
 from bench.publish import replace_section
-from bench.results import Link, Program
+from bench.results import Link, Product, Program, SharedCast
 
 PROGRAM = Program(
     name="a&b",
@@ -40,6 +40,18 @@ class Tables(unittest.TestCase):
         within, past = tables.links(links).splitlines()[2:]
         self.assertIn(" 1.75 |", within)
         self.assertIn(" **1.75** |", past)
+
+    def test_a_product_is_judged_by_its_own_targets(self) -> None:
+        keys = ["modules", *(metric.key for metric in tables.PRODUCT_METRICS)]
+        builds = {"packed": dict.fromkeys(keys, 8.0), "relvt": dict.fromkeys(keys, 2.0)}
+        targets = {"relocations": 0.2, "private_kib": 0.25}
+        text = tables.products([Product(name="a", title="A", builds=builds, targets=targets)])
+        self.assertRegex(text, r"Relocations +\| +8 \| +2 \| +\*\*0\.25\*\* \| +0\.20")
+        self.assertEqual(text.count("**"), 2)
+
+    def test_a_shared_cast_slower_than_stock_is_bold(self) -> None:
+        cast = SharedCast(kind="down", place="client", instructions={"packed": 9, "relvt": 10})
+        self.assertIn("**10**", tables.shared_casts([cast]))
 
     def test_a_shorter_call_never_uses_up_the_saving(self) -> None:
         self.assertEqual(sizes.break_even(28, 4), 7)

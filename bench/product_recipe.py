@@ -1,0 +1,88 @@
+"""Reads recipes/products/NAME.toml, which says how to build and run one product.
+
+In every string, `{source}` stands for the package's source tree, `{build}` for the build tree,
+`{workloads}` for bench/workloads and `{input}` for the generated file. `{cc}`, `{cxx}`, `{flags}`,
+`{link_flags}` and `{jobs}` are for the build system. Commands run in the build tree, with no shell.
+"""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bench.process import Failure
+from bench.recipe import RECIPES
+
+PRODUCTS = RECIPES / "products"
+
+
+@dataclass(frozen=True)
+class Input:
+    """A text file that is too long to keep: `item` is repeated, with `{number}` counting from 0."""
+
+    head: str = ""
+    item: str = ""
+    items: int = 0
+    tail: str = ""
+
+    def text(self) -> str:
+        body = "".join(self.item.replace("{number}", str(it)) for it in range(self.items))
+        return self.head + body + self.tail
+
+
+@dataclass(frozen=True)
+class ProductRecipe:
+    name: str
+    title: str
+    build: list[list[str]]
+    """Commands that make whatever is missing."""
+    modules: list[str]
+    """Globs in the build tree for what is measured. Only ELF files match, and no symbolic links."""
+    test: list[str]
+    expect: str = ""
+    """Text that the test must print."""
+    workload: list[list[str]] = field(default_factory=list)
+    """Short, deterministic runs. Each starts with a module's path in the build tree."""
+    same_output: bool = False
+    """Whether the workload must print exactly what the stock build's does."""
+    same_test_output: bool = False
+    """The same for the test."""
+    package: str | None = None
+    """A Debian source package."""
+    in_source: bool = False
+    """Whether the build tree starts as a copy of the source tree."""
+    configure: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    unmeasured: list[str] = field(default_factory=list)
+    """Globs for the other modules that the contract covers, such as tests."""
+    input: Input = Input()
+    targets: dict[str, float] = field(default_factory=dict)
+    """By figure, as multiples of stock."""
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in PRODUCTS.glob("*.toml"))
+
+
+def load(name: str) -> ProductRecipe:
+    return parse(name, (PRODUCTS / f"{name}.toml").read_text())
+
+
+def parse(name: str, text: str) -> ProductRecipe:
+    try:
+        keys = tomllib.loads(text)
+        keys["input"] = Input(**keys.get("input", {}))
+        return ProductRecipe(name, **keys)
+    except (tomllib.TOMLDecodeError, TypeError) as error:
+        raise Failure(f"product {name}: {error}") from error
+
+
+def expand(words: Sequence[str], values: Mapping[str, Sequence[str]]) -> list[str]:
+    """A value of several words stays several when its name is a whole word, and else is joined."""
+    whole = {f"{{{name}}}": value for name, value in values.items()}
+
+    def inside(word: str) -> str:
+        for name, value in whole.items():
+            word = word.replace(name, " ".join(value))
+        return word
+
+    return [it for word in words for it in whole.get(word, [inside(word)])]
