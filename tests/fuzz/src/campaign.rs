@@ -12,6 +12,8 @@ use std::path::PathBuf;
 pub struct Campaign {
     pub seeds: Range<u64>,
     pub jobs: usize,
+    /// Whether every seed gives a product.
+    pub products: bool,
     /// Gets a directory for each seed.
     pub keep: Option<PathBuf>,
     pub tools: Tools,
@@ -53,7 +55,7 @@ impl Campaign {
     }
 
     fn check(&self, seed: u64) -> Result<Passed> {
-        let program = generate::program(seed, self.tools.audits());
+        let program = generate::program(seed, self.tools.audits(), self.products);
         let Some(keep) = &self.keep else {
             return check::check(&program, &self.tools, tempfile::tempdir()?.path());
         };
@@ -71,6 +73,7 @@ impl Campaign {
         let mut words = ["ci/fuzz", "--seeds", &seeds, "--keep", "target/fuzz", "--relvt", relvt]
             .map(String::from)
             .to_vec();
+        words.extend(self.products.then(|| "--products".into()));
         for (option, value) in [("--flags", flags), ("--link-flags", link_flags), ("--exec", exec)]
         {
             if !value.is_empty() {

@@ -26,6 +26,9 @@ struct Cli {
     /// The seeds to check: A..B, which leaves out B, or a count
     #[arg(long, default_value = "100", value_parser = parse_seeds)]
     seeds: Range<u64>,
+    /// Make every program a product: several modules, linked with a contract
+    #[arg(long)]
+    products: bool,
     /// How many programs to check at once; 0 is one for each core
     #[arg(long, default_value_t = 0)]
     jobs: usize,
@@ -42,6 +45,9 @@ enum Mode {
     Write {
         seed: u64,
         directory: PathBuf,
+        /// Write the program that the seed gives under --products
+        #[arg(long)]
+        products: bool,
         #[command(flatten)]
         tools: ToolOptions,
     },
@@ -105,11 +111,11 @@ fn parse_seeds(text: &str) -> Result<Range<u64>> {
 }
 
 fn main() -> Result<ExitCode> {
-    let Cli { mode, seeds, jobs, keep, tools } = Cli::parse();
+    let Cli { mode, seeds, products, jobs, keep, tools } = Cli::parse();
     match mode {
-        Some(Mode::Write { seed, directory, tools }) => {
+        Some(Mode::Write { seed, directory, products, tools }) => {
             let tools = tools.resolve()?;
-            check::write(&generate::program(seed, tools.audits()), &tools, &directory)?;
+            check::write(&generate::program(seed, tools.audits(), products), &tools, &directory)?;
         }
         Some(Mode::Scale { classes, shape, files, directory }) => {
             scale::write(classes, shape, files, &directory)?;
@@ -121,7 +127,7 @@ fn main() -> Result<ExitCode> {
                 "there is no relvt at {}\n>>> run cargo build --release, or set RELVT",
                 tools.relvt
             );
-            if !(Campaign { seeds, jobs, keep, tools }).run()? {
+            if !(Campaign { seeds, products, jobs, keep, tools }).run()? {
                 return Ok(ExitCode::FAILURE);
             }
         }

@@ -28,10 +28,23 @@ fn a_seed_gives_the_same_program_twice() {
 }
 
 #[test]
+fn an_option_makes_every_program_a_product() {
+    let is_product = |seed: u64, options: &[&str]| {
+        let directory = tempfile::tempdir().unwrap();
+        fuzz(
+            &[&["write", &seed.to_string(), directory.path().to_str().unwrap()], options].concat(),
+        );
+        fs::read_to_string(directory.path().join("check.sh")).unwrap().contains("--relvt-product=")
+    };
+    assert_eq!((0..6).filter(|&it| is_product(it, &[])).count(), 2);
+    assert!((0..6).all(|it| is_product(it, &["--products"])));
+}
+
+#[test]
 fn relvt_agrees_with_stock_clang() {
     let output = fuzz(&["--seeds", "12"]);
     assert_eq!(output.lines().last(), Some("12 passed, 0 failed"));
-    for fate in ["converted", "mapped", "resilient"] {
+    for fate in ["converted", "mapped", "resilient", "shared", "private"] {
         let mut demands = output.lines().filter(|it| it.contains("LTO had to make: "));
         assert!(demands.any(|it| it.contains(fate)), "no class had to be {fate}:\n{output}");
     }

@@ -4,18 +4,13 @@
 
 use super::report::{Hierarchy, Report};
 use crate::model::program::{Expectation, Fate};
-use anyhow::{Result, ensure};
-use std::path::Path;
+use anyhow::{Result, bail, ensure};
 
 /// `schema` is empty if the link wrote none.
 pub fn check(expected: &[Expectation], report: &Report, schema: &str) -> Result<()> {
     for Expectation { class, file, fate, has_table } in expected {
-        let holds = |hierarchy: &&Hierarchy| {
-            let mut named = hierarchy.classes.iter().filter(|it| it.name == *class);
-            named.any(|it| it.file.as_deref().is_some_and(|it| Path::new(it).ends_with(file)))
-        };
         let subject = format!("'{class}' of {file} must be {fate}");
-        let Some(hierarchy) = report.hierarchies.iter().find(holds) else {
+        let Some(hierarchy) = report.hierarchies.iter().find(|it| it.has(class, file)) else {
             ensure!(!has_table, "{subject}, but the report lacks it");
             continue;
         };
@@ -33,16 +28,66 @@ pub fn check(expected: &[Expectation], report: &Report, schema: &str) -> Result<
     Ok(())
 }
 
+/// `hierarchies` are those of all the modules' reports.
+pub fn check_product(expected: &[Expectation], hierarchies: &[Hierarchy]) -> Result<()> {
+    for Expectation { class, file, fate, has_table } in expected {
+        let subject = format!("'{class}' of {file} must be {fate}");
+        let listed = || hierarchies.iter().filter(|it| it.has(class, file));
+        // relvt takes the objects of a hierarchy with no vtable in the product for outside code's.
+        if listed().all(|it| it.tables == 0) {
+            ensure!(!has_table, "{subject}, but no report has a vtable of it");
+            continue;
+        }
+        for Hierarchy { reason, regime, .. } in listed() {
+            if let Some(reason) = reason {
+                bail!("{subject}, but it is kept ({reason})");
+            }
+            let fits = *fate == Fate::Converted || *regime == fate.to_string();
+            ensure!(fits, "{subject}, but it is {regime}");
+        }
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use serde_json::json;
 
+    fn hierarchy(reason: Option<&str>, regime: &str, tables: u64) -> serde_json::Value {
+        let classes = json!([{ "name": "A", "file": "./a.h" }]);
+        json!({ "reason": reason, "regime": regime, "tables": tables, "classes": classes })
+    }
+
+    #[test]
+    fn every_module_of_a_product_must_have_the_regime() {
+        let error = |fate, tables, reason, regime| {
+            let both = json!([hierarchy(None, "shared", tables), hierarchy(reason, regime, 0)]);
+            let both: Vec<Hierarchy> = serde_json::from_value(both).unwrap();
+            let expected =
+                Expectation { class: "A".into(), file: "a.h".into(), fate, has_table: true };
+            check_product(&[expected], &both).err().map(|it| it.to_string())
+        };
+        assert_eq!(error(Fate::Shared, 1, None, "shared"), None);
+        assert_eq!(error(Fate::Converted, 1, None, "shared"), None);
+        let errors = [
+            error(Fate::Private, 1, None, "shared"),
+            error(Fate::Shared, 1, Some("contract"), "standard"),
+            error(Fate::Shared, 0, None, "shared"),
+        ];
+        assert_eq!(
+            errors.map(Option::unwrap),
+            [
+                "'A' of a.h must be private, but it is shared",
+                "'A' of a.h must be shared, but it is kept (contract)",
+                "'A' of a.h must be shared, but no report has a vtable of it",
+            ]
+        );
+    }
+
     /// The error for a class `A` of `file`, if the report has one of `./a.h`.
     fn error(file: &str, fate: Fate, reason: Option<&str>, schema: &str) -> Option<String> {
-        let classes = json!([{ "name": "A", "file": "./a.h" }]);
-        let report =
-            json!({ "faults": [], "hierarchies": [{ "reason": reason, "classes": classes }] });
+        let report = json!({ "faults": [], "hierarchies": [hierarchy(reason, "private", 1)] });
         let expected = Expectation { class: "A".into(), file: file.into(), fate, has_table: true };
         let outcome = check(&[expected], &serde_json::from_value(report).unwrap(), schema);
         outcome.err().map(|it| it.to_string())

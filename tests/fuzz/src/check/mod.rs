@@ -54,6 +54,9 @@ pub fn check(program: &Program, tools: &Tools, directory: &Path) -> Result<Passe
     let overruled = compare::outputs(&stock, &relvt)?;
 
     let hierarchies = check_links(&recipe, directory)?;
+    let in_product = program.product.as_ref().map_or(&[][..], |it| &it.expected);
+    fates::check_product(in_product, &hierarchies)?;
+    execute_all(&recipe.product_checks(), directory)?;
 
     let upgrade = recipe.upgrade();
     if !upgrade.is_empty() {
@@ -63,7 +66,7 @@ pub fn check(program: &Program, tools: &Tools, directory: &Path) -> Result<Passe
             .context("with the next version of each resilient library")?;
     }
     let fates = recipe.relvt_links().flat_map(|link| {
-        let sure = link.expected.iter().filter(|it| it.has_table);
+        let sure = link.expected.iter().chain(in_product).filter(|it| it.has_table);
         sure.map(|it| (program.lto(link.module), it.fate))
     });
     Ok(Passed { hierarchies, overruled, fates: fates.collect() })

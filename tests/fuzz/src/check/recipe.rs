@@ -3,13 +3,14 @@
 //! ```text
 //! common/   what stock Clang makes without LTO: built once, for both
 //! stock/    the oracle's bitcode and modules
-//! relvt/    relvt's bitcode, modules, reports and schemas
+//! relvt/    relvt's bitcode, modules, reports, schemas and contract
 //! ```
 //!
+//! The modules of a product are linked twice: for `relvt product` to read, and with its contract.
 //! Last, each resilient library is replaced by its next version, and its clients are not rebuilt.
 
 use crate::model::layout::{EXECUTABLE, Kind, ModuleId};
-use crate::model::program::{Fate, LATER, Link, Program, Source};
+use crate::model::program::{Fate, LATER, Link, Product, Program, Source};
 use itertools::{Itertools, chain};
 
 pub struct Tools {
@@ -56,6 +57,8 @@ impl Build {
     }
 }
 
+const CONTRACT: &str = "relvt/contract";
+
 /// A command and its arguments.
 pub type Words = Vec<String>;
 
@@ -69,8 +72,36 @@ impl Recipe<'_> {
         let is_mine = |uses_relvt: bool| uses_relvt == (build != Build::Common);
         let sources = self.program.sources.iter().filter(|it| is_mine(it.placement.is_bitcode));
         let links = self.program.links.iter().filter(|it| is_mine(self.uses_relvt(it.module)));
-        chain(sources.map(|it| self.compile(build, it)), links.map(|it| self.link(build, it)))
-            .collect()
+        let mut commands = sources.map(|it| self.compile(build, it)).collect_vec();
+        let links = links.map(|it| self.link(build, it));
+        let Some(product) = self.program.product.as_ref().filter(|_| build == Build::Relvt) else {
+            return chain(commands, links).collect();
+        };
+        // Nothing runs the first modules, and code is made sooner without optimisation.
+        commands.extend(links.clone().map(|it| with(it, "-Wl,--lto-CGO0")));
+        commands.push(self.write_contract(product, CONTRACT));
+        commands.extend(links.map(|it| with(it, &format!("-Wl,--relvt-product={CONTRACT}"))));
+        commands
+    }
+
+    /// The modules of a product must agree, and give the contract that they follow.
+    pub fn product_checks(&self) -> Vec<Words> {
+        let Some(product) = &self.program.product else { return Vec::new() };
+        let again = format!("{CONTRACT}.again");
+        vec![
+            chain([self.tools.relvt.clone(), "verify".into()], self.modules()).collect(),
+            self.write_contract(product, &again),
+            vec!["cmp".into(), CONTRACT.into(), again],
+        ]
+    }
+
+    fn write_contract(&self, product: &Product, path: &str) -> Words {
+        let start = [&self.tools.relvt, "product", "-o", path].map(String::from);
+        chain!(start, product.options.iter().cloned(), self.modules()).collect()
+    }
+
+    fn modules(&self) -> impl Iterator<Item = String> {
+        self.program.links.iter().map(|it| self.output(Build::Relvt, it.module))
     }
 
     /// Empty if the program has no resilient library.
@@ -78,9 +109,7 @@ impl Recipe<'_> {
         let mut commands = Vec::new();
         for link in self.program.links.iter().filter(|it| it.expects(Fate::Resilient)) {
             for source in self.sources(link.module) {
-                commands.push(
-                    [self.compile(Build::Relvt, source), vec![format!("-D{LATER}")]].concat(),
-                );
+                commands.push(with(self.compile(Build::Relvt, source), &format!("-D{LATER}")));
             }
             commands.push(self.link(Build::Relvt, link));
         }
@@ -116,9 +145,10 @@ impl Recipe<'_> {
         if !upgrade.is_empty() {
             upgrade += &compare;
         }
+        let checks = self.product_checks().iter().map(|it| quote(it) + "\n").join("");
         format!(
             "set -e\ncd \"$(dirname \"$0\")\"\nmkdir -p {directories}\n{commands}\n\
-             {stock} >stock/output\n{compare}{upgrade}"
+             {stock} >stock/output\n{compare}{checks}{upgrade}"
         )
     }
 
@@ -171,6 +201,11 @@ impl Recipe<'_> {
         words.extend(["-o".into(), self.output(build, link.module)]);
         words
     }
+}
+
+fn with(mut words: Words, option: &str) -> Words {
+    words.push(option.to_owned());
+    words
 }
 
 pub fn quote(words: &[String]) -> String {

@@ -15,7 +15,17 @@ pub struct Report {
 pub struct Hierarchy {
     /// Why it was kept; none if it converted.
     pub reason: Option<String>,
+    pub regime: String,
+    /// How many vtables of it the module defines.
+    pub tables: u64,
     pub classes: Vec<Class>,
+}
+
+impl Hierarchy {
+    pub fn has(&self, class: &str, file: &str) -> bool {
+        let mut named = self.classes.iter().filter(|it| it.name == class);
+        named.any(|it| it.file.as_deref().is_some_and(|it| Path::new(it).ends_with(file)))
+    }
 }
 
 #[derive(Deserialize)]

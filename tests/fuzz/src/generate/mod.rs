@@ -20,10 +20,14 @@ use code::Writer;
 use itertools::Itertools;
 use options::Options;
 
+/// Every third seed gives a product, and the same one as under `always_product`.
+const PRODUCT_PERIOD: u64 = 3;
+
 /// If the links are all to be audited, the program has no mapped class.
-pub fn program(seed: u64, always_audits: bool) -> Program {
+pub fn program(seed: u64, always_audits: bool, always_product: bool) -> Program {
     let dice = &mut Dice::new(seed);
-    let layout = placement::layout(dice);
+    let is_product = always_product || seed % PRODUCT_PERIOD == 1;
+    let layout = placement::layout(dice, is_product);
     let placements = &layout.placements;
     let rtti = dice.percent(85);
     let hierarchies = (0..dice.weighted(&[(3, 2), (1, 3)]).max(placements.len()))
@@ -59,7 +63,8 @@ pub fn program(seed: u64, always_audits: bool) -> Program {
         });
     let sources = sources.collect();
     let links = layout.link_order().map(|it| options.link(dice, it, &common)).collect();
-    Program { layout, headers, sources, links }
+    let product = is_product.then(|| options.product(dice, &common));
+    Program { layout, headers, sources, links, product }
 }
 
 const PRELUDE: &str = include_str!("prelude.h");

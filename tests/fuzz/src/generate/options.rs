@@ -1,10 +1,10 @@
 //! Draws the compiler's and the linker's options. A promise to relvt is made only if it is true.
 
 use super::{Dice, expectations};
-use crate::model::convertible::Setting;
+use crate::model::convertible::{ProductSetting, Setting};
 use crate::model::hierarchy::{Hierarchy, Role};
 use crate::model::layout::{EXECUTABLE, Layout, ModuleId, Placement};
-use crate::model::program::{FileId, Link, THIN, stem};
+use crate::model::program::{FileId, Link, Product, THIN, stem};
 use itertools::Itertools;
 
 const HIDDEN: &str = "-fvisibility=hidden";
@@ -38,7 +38,7 @@ impl Options<'_> {
         let needs_rtti = self.hierarchies.iter().any(|it| it.uses.casts || it.uses.typeid);
         let throws = self.hierarchies.iter().any(|it| it.uses.exceptions);
         let chances = [
-            (HIDDEN, if self.layout.is_open() { 80 } else { 40 }),
+            (HIDDEN, if self.layout.is_open() && !self.layout.is_product { 80 } else { 40 }),
             ("-fno-rtti", if needs_rtti { 0 } else { 70 }),
             ("-fno-exceptions", if throws { 0 } else { 70 }),
             ("-fno-strict-aliasing", 20),
@@ -57,7 +57,8 @@ impl Options<'_> {
             layout,
             module,
             is_hidden: language_flags.contains(&HIDDEN),
-            declares_private: layout.is_open() && dice.percent(70),
+            declares_private: layout.is_open()
+                && dice.percent(if layout.is_product { 15 } else { 70 }),
             trusted: layout
                 .native_files(module)
                 .filter(|&it| trusts && self.is_alone(it))
@@ -80,17 +81,41 @@ impl Options<'_> {
         options.extend(resilient.iter().map(|it| format!("resilient={}", it.glob())));
 
         let mut expected = Vec::new();
-        for hierarchy in self.hierarchies {
+        // In a product the contract decides, and not one link.
+        for hierarchy in self.hierarchies.iter().filter(|_| !layout.is_product) {
             // relvt refuses to audit a link that has mapped classes.
             let is_mapped = !audits && expectations::can_map(&setting, hierarchy);
             options.extend(is_mapped.then(|| format!("mapped={}", hierarchy.glob())));
             expected.extend(expectations::of(&setting, hierarchy, is_mapped));
         }
         let relvt_flags = options.iter().map(|it| format!("-Wl,--relvt-{it}")).collect();
-        let serves_plugin = self.hierarchies.iter().any(|it| it.providers != it.files);
-        let exports = (module == EXECUTABLE && serves_plugin).then_some("-rdynamic");
+        let exports = (module == EXECUTABLE && self.serves_plugin()).then_some("-rdynamic");
         let flags = [level(dice)].into_iter().chain(exports).map(String::from).collect();
         Link { module, flags, relvt_flags, expected }
+    }
+
+    pub fn product(&self, dice: &mut Dice, language_flags: &[&str]) -> Product {
+        let layout = self.layout;
+        let trusts = layout.stock_files().all(|it| self.is_alone(it)) && dice.percent(70);
+        let trusted = layout.stock_files().filter(|_| trusts).map(|file| {
+            let module = &layout.modules[layout.placements[file].module];
+            if module.uses_relvt { format!("{}.o", stem(file)) } else { module.file_name.clone() }
+        });
+        let setting = ProductSetting {
+            layout,
+            is_hidden: language_flags.contains(&HIDDEN),
+            exports_all: self.serves_plugin(),
+            has_foreign_code: !trusts && layout.stock_files().next().is_some(),
+        };
+        let expected = self.hierarchies.iter().map(|it| expectations::in_product(&setting, it));
+        Product {
+            options: trusted.map(|it| format!("--trust=*{it}")).collect(),
+            expected: expected.concat(),
+        }
+    }
+
+    fn serves_plugin(&self) -> bool {
+        self.hierarchies.iter().any(|it| it.providers != it.files)
     }
 
     /// The sources of one LTO unit, and the headers that only they include.

@@ -7,13 +7,15 @@ use crate::model::program::FileId;
 use itertools::Itertools;
 
 /// Starting Clang costs as much as compiling one of these files, so there are few of them.
-pub fn layout(dice: &mut Dice) -> Layout {
+pub fn layout(dice: &mut Dice, is_product: bool) -> Layout {
     let (file_name, kind) = ("program".into(), Kind::Executable);
     let executable = Module { file_name, kind, uses_relvt: true, needs: Vec::new() };
-    let count = dice.weighted(&[(7, 2), (1, 3)]);
+    let count = dice.weighted(&[(7, 2), (if is_product { 4 } else { 1 }, 3)]);
     let placements = vec![Placement::unit_of(EXECUTABLE); count];
-    let mut layout = Layout { modules: vec![executable], placements };
-    if dice.percent(60) {
+    let mut layout = Layout { modules: vec![executable], placements, is_product };
+    if is_product {
+        spread_product(dice, &mut layout);
+    } else if dice.percent(60) {
         let stays = dice.number(0..=count - 1);
         for file in (0..count).filter(|&file| file != stays) {
             let (kind, is_bitcode) = dice.weighted(&[
@@ -34,6 +36,23 @@ pub fn layout(dice: &mut Dice) -> Layout {
         module.needs.clone_from(&libraries);
     }
     layout
+}
+
+/// relvt builds the executable and another module. A third file can be anywhere, and stock code too.
+fn spread_product(dice: &mut Dice, layout: &mut Layout) {
+    for file in 1..layout.placements.len() {
+        let third = usize::from(file > 1);
+        let (kind, is_bitcode) = dice.weighted(&[
+            (8, (Kind::Library, true)),
+            (5, (Kind::Plugin, true)),
+            (2 * third, (Kind::Executable, true)),
+            (third, (Kind::Executable, false)),
+            (2 * third, (Kind::Library, false)),
+            (third, (Kind::Plugin, false)),
+        ]);
+        let module = module(dice, layout, kind, is_bitcode);
+        layout.placements[file] = Placement { module, is_bitcode };
+    }
 }
 
 /// A new module of a kind, or one that there is.
@@ -62,7 +81,9 @@ pub fn hierarchy(dice: &mut Dice, layout: &Layout, first: FileId) -> (Role, Vec<
         .iter()
         .positions(|it| it.is_bitcode && layout.modules[it.module].needs.contains(&home.module));
     let clients = clients.collect_vec();
-    let role = if home.is_bitcode && !clients.is_empty() && dice.percent(55) {
+    let role = if layout.is_product {
+        Role::Ordinary
+    } else if home.is_bitcode && !clients.is_empty() && dice.percent(55) {
         Role::Resilient(home.module)
     } else if home.is_bitcode && dice.percent(20) {
         Role::Mappable
@@ -73,6 +94,9 @@ pub fn hierarchy(dice: &mut Dice, layout: &Layout, first: FileId) -> (Role, Vec<
         _ if *file == first => true,
         Role::Resilient(_) if clients.contains(file) => true,
         Role::Resilient(_) | Role::Mappable if layout.placements[*file] != home => false,
+        // Stock code that keeps to itself can be trusted, so that the rest converts.
+        _ if layout.is_product => dice
+            .percent(if home.is_bitcode && layout.placements[*file].is_bitcode { 75 } else { 15 }),
         _ => dice.percent(50),
     });
     let mut files = files.collect_vec();

@@ -22,6 +22,8 @@ pub fn hierarchy(dice: &mut Dice, index: usize, layout: &Layout, rtti: bool) -> 
         Reach::OneOutput
     } else if is_resilient {
         Reach::Exported
+    } else if layout.is_product {
+        dice.weighted(&[(3, Reach::Exported), (1, Reach::Interface)])
     } else {
         dice.one_of(&[Reach::Exported, Reach::Interface])
     };

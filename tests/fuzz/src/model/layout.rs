@@ -11,6 +11,8 @@ pub struct Layout {
     pub modules: Vec<Module>,
     /// By file.
     pub placements: Vec<Placement>,
+    /// Whether the modules are linked with a contract.
+    pub is_product: bool,
 }
 
 /// The result of one link.
@@ -75,6 +77,11 @@ impl Layout {
     /// The objects of a link that are machine code already.
     pub fn native_files(&self, module: ModuleId) -> impl Iterator<Item = FileId> {
         self.files(Placement { module, is_bitcode: false })
+    }
+
+    /// The sources that relvt never compiles.
+    pub fn stock_files(&self) -> impl Iterator<Item = FileId> {
+        self.placements.iter().positions(|it| !it.is_bitcode)
     }
 
     /// Whether the code of one module can meet the objects of another.

@@ -20,6 +20,15 @@ pub struct Program {
     pub sources: Vec<Source>,
     /// In the order in which they must run.
     pub links: Vec<Link>,
+    pub product: Option<Product>,
+}
+
+/// The contract with which the modules are linked a second time.
+pub struct Product {
+    /// For `relvt product`.
+    pub options: Vec<String>,
+    /// Each holds in every module that has the class.
+    pub expected: Vec<Expectation>,
 }
 
 pub struct Header {
@@ -55,9 +64,13 @@ pub struct Expectation {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fate {
+    /// In whichever regime.
     Converted,
     Mapped,
     Resilient,
+    /// These two are what a contract must say.
+    Shared,
+    Private,
 }
 
 impl fmt::Display for Fate {
@@ -66,6 +79,8 @@ impl fmt::Display for Fate {
             Self::Converted => "converted",
             Self::Mapped => "mapped",
             Self::Resilient => "resilient",
+            Self::Shared => "shared",
+            Self::Private => "private",
         })
     }
 }
