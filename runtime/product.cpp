@@ -20,7 +20,7 @@ struct [[gnu::packed, gnu::aligned(4)]] Root {
 struct [[gnu::packed, gnu::aligned(4)]] Note {
   uint32_t ownerBytes, bodyBytes, version;
   char owner[8];
-  uint64_t digest;
+  uint64_t digest, build;
   uint32_t count;
 
   const Root *begin() const { return reinterpret_cast<const Root *>(this + 1); }
@@ -63,6 +63,7 @@ constexpr uintptr_t ExecutablePath = 31; // AT_EXECFN
 extern "C" [[gnu::visibility("hidden")]] const Note relvt_note;
 extern "C" int dl_iterate_phdr(int (*)(const Module *, size_t, void *), void *);
 extern "C" uintptr_t getauxval(uintptr_t);
+extern "C" intptr_t readlink(const char *, char *, size_t);
 
 namespace {
 
@@ -105,6 +106,14 @@ bool isListed(const char *path, const char *&list) {
   return false;
 }
 
+/// It may have been started through a symbolic link.
+[[gnu::noinline]] bool isRealProgramListed(const char *list) {
+  char path[4096];
+  const intptr_t length = readlink("/proc/self/exe", path, sizeof path - 1);
+  path[length < 0 ? 0 : length] = 0;
+  return isListed(path, list);
+}
+
 const Note *findNote(const Module &module) {
   for (const Segment &segment : module) {
     if (segment.type != Segment::Notes)
@@ -128,8 +137,7 @@ void compare(const Note &own, const Note &other) {
       ++theirs;
     if (theirs == other.end() || theirs->key != root.key)
       continue;
-    if (theirs->layout != root.layout ||
-        (root.layout == Root::Private && !isModule(other.text(), own.text())))
+    if (theirs->layout != root.layout || (root.layout == Root::Private && own.build != other.build))
       refuse("class '", own.text() + root.name, "' is ", layouts[root.layout], " in ", own.text(),
              ", and ", layouts[theirs->layout], " in ", other.text(),
              "\n>>> link both with one contract\n");
@@ -161,8 +169,10 @@ bool isCxxClient(const Module &module, const char *library) {
 int check(const Module *module, size_t, void *) {
   const Note &own = relvt_note;
   if (const Note *other = findNote(*module)) {
-    // A module with a later version of the note does the comparing.
-    if (other->version == own.version && (!own.digest || other->digest != own.digest))
+    // A module with a later version of the note does the comparing. Under one contract, only two
+    // modules of one name can both take a root for their own.
+    if (other != &own && other->version == own.version &&
+        (!own.digest || other->digest != own.digest || isModule(other->text(), own.text())))
       compare(own, *other);
     return 0;
   }
@@ -173,11 +183,14 @@ int check(const Module *module, size_t, void *) {
     return 0;
 
   const char *path = module->path, *list = next(own.text());
-  if (!path || !*path)
+  const bool isProgram = !path || !*path;
+  if (isProgram)
     path = reinterpret_cast<const char *>(getauxval(ExecutablePath));
   path = path ? path : "the program";
   const bool isMember = isListed(path, list);
-  if (isMember || (isCxxClient(*module, own.text()) && !isListed(path, list)))
+  const char *outside = list;
+  if (isMember || (isCxxClient(*module, own.text()) && !isListed(path, list) &&
+                   !(isProgram && isRealProgramListed(outside))))
     refuse("class '", own.text() + shared->name, "' is shared in ", own.text(), ", and ", path,
            " was linked without the contract\n>>> link it with -Wl,--relvt-product=FILE",
            isMember ? "\n" : ", or show it to 'relvt product'\n");

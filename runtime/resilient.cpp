@@ -77,8 +77,8 @@ struct Call {
   Relative<OffsetEntry> entry;
 };
 
-/// The client's type_info of a library's class. It has the name of the library's, and so is the same
-/// type, and has that one as its only base.
+/// The client's type_info of a library's class. It has the name of the library's, and so is the
+/// same type, and has that one as its only base.
 struct SameType {
   Target original, kind;
   Relative<const void *> storage;
@@ -104,7 +104,7 @@ struct Bindings {
   int32_t regionBytes, callCount, typeCount, partCount;
   int32_t copiesLibraryTables;
   Relative<const Call> calls;
-Relative<const SameType> types;
+  Relative<const SameType> types;
   Relative<const Part> parts;
 };
 

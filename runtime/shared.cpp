@@ -29,37 +29,72 @@ struct Found {
 struct Search {
   const char *source;
   uint64_t from, to;
+  /// Whether the whole object has at most one subobject of the wanted class, so that the first
+  /// answer is final.
+  bool isUnique;
   /// Those that have the source as a base, and those of the whole object.
   Found down = {}, across = {};
   bool isSourcePublic = false;
 
-  /// `target` is the subobject of the wanted class that this path has come through, if any.
-  void walk(const Record *record, const char *at, bool isPublic, const char *target,
-            bool isPublicInTarget) {
+  /// The first virtual bases that were searched, so that a lattice of them takes linear time.
+  struct Visit {
+    const Record *record;
+    const char *target;
+    unsigned access;
+  };
+  Visit *const first, *last = first;
+  static constexpr int MostVisits = 32;
+
+  enum : unsigned { PublicInWhole = 1, PublicInTarget = 2 };
+
+  const char *result() const {
+    return down.only() ? down.only() : isSourcePublic ? across.only() : nullptr;
+  }
+
+  bool isNew(const Visit &visit) {
+    for (const Visit *it = last; it-- != first;)
+      if (it->record == visit.record && it->target == visit.target && !(visit.access & ~it->access))
+        return false;
+    if (last != first + MostVisits)
+      *last++ = visit;
+    return true;
+  }
+
+  /// `target` is the subobject of the wanted class that this path has come through, if any. Returns
+  /// whether the answer is known.
+  bool walk(const Record *record, const char *at, const char *target, unsigned access) {
     for (;; record = record->of(*record->begin())) {
       // The wanted class is no base of the source's, or the compiler would have done the cast.
       if (record->id == from) {
-        isSourcePublic |= at == source && isPublic;
-        if (at == source && target)
-          down.add(target, isPublicInTarget);
-        return;
+        if (at != source)
+          return false;
+        isSourcePublic |= access & PublicInWhole;
+        if (target)
+          down.add(target, access & PublicInTarget);
+        return isUnique && result();
       }
       if (record->id == to) {
-        across.add(at, isPublic);
+        across.add(at, access & PublicInWhole);
+        if (isUnique && result())
+          return true;
         target = at;
-        isPublicInTarget = true;
+        access |= PublicInTarget;
       }
       if (!(record->flags & Record::SingleBase))
         break;
     }
     for (const Record::Base &base : *record) {
+      const unsigned left = base.record & Record::Base::Public ? access : 0;
       intptr_t offset = base.offset;
-      if (base.record & Record::Base::Virtual)
+      if (base.record & Record::Base::Virtual) {
+        if (!isNew({record->of(base), target, left}))
+          continue;
         offset = *reinterpret_cast<const intptr_t *>(vptrOf(at) + offset);
-      const bool publicly = base.record & Record::Base::Public;
-      walk(record->of(base), at + offset, isPublic && publicly, target,
-           isPublicInTarget && publicly);
+      }
+      if (walk(record->of(base), at + offset, target, left))
+        return true;
     }
+    return false;
   }
 };
 
@@ -89,11 +124,11 @@ extern "C" [[gnu::noinline]] const void *relvt_shared_cast(const char *source, u
   if (record->id == to && hint >= 0 && whole + hint == source)
     return whole;
 
-  Search search = {source, from, to};
-  search.walk(record, whole, true, nullptr, false);
-  if (const char *found = search.down.only())
-    return found;
-  return search.isSourcePublic ? search.across.only() : nullptr;
+  Search::Visit visits[Search::MostVisits];
+  const bool isUnique = record->id == to || !(record->flags & Record::RepeatsBase);
+  Search search = {source, from, to, isUnique, {}, {}, false, visits};
+  search.walk(record, whole, nullptr, Search::PublicInWhole);
+  return search.result();
 }
 
 extern "C" [[gnu::noinline]] const void *relvt_shared_type_info(const Record *record) {

@@ -17,7 +17,7 @@ struct [[gnu::packed, gnu::aligned(4)]] Record {
 
   enum : int32_t { ThroughPointer = 1, ToBeMade = 2 };
   /// The two lowest are those of `__vmi_class_type_info`.
-  enum : uint32_t { NameThroughPointer = 4, SingleBase = 8, FirstCount = 16 };
+  enum : uint32_t { RepeatsBase = 1, NameThroughPointer = 4, SingleBase = 8, FirstCount = 16 };
 
   struct Base {
     /// The low bits are those of `__base_class_type_info`.

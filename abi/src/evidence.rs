@@ -87,6 +87,7 @@ pub struct Input {
     /// if it follows a contract.
     pub module: String,
     pub note: Option<Note>,
+    pub has_summary: bool,
 }
 
 impl Input {

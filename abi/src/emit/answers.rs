@@ -170,7 +170,7 @@ impl<'a> Oracle<'a> {
             Lowering::Cast(cast) => Answer::Cast(lookup, cast),
             Lowering::Column => Answer::Column(Address::data(&For::Column.of(&name))),
             Lowering::SharedCast { from, to } => {
-                Answer::SharedCast([from, to].map(|&it| class_id(self.link.program, it)))
+                Answer::SharedCast([from, to].map(|&it| class_id(self.link, it)))
             }
             Lowering::Either => Answer::Shim(lookup, reader(plan.has_records()).to_owned()),
             Lowering::MaybeShared { or_private } => match *or_private && !plan.blocks.is_empty() {

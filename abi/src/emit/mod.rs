@@ -62,6 +62,12 @@ pub struct Definitions {
 }
 
 impl Definitions {
+    /// The plan's symbols that constants in ThinLTO's backends are led to.
+    pub fn rewritten_to(&self) -> FxHashSet<&str> {
+        let bases = self.backend_rewrites.iter().filter_map(|it| it.new_base.as_ref());
+        bases.map(|(RewriteBase::Data(name) | RewriteBase::Import(name))| name.as_str()).collect()
+    }
+
     pub fn has_exports(&self) -> bool {
         let mut tables = self.blocks.iter().flat_map(|it| &it.tables);
         !self.exports.is_empty() || tables.any(|it| it.exported_as.is_some())

@@ -27,12 +27,17 @@ pub(super) const EXPOSING: [Reason; 6] = [
 pub(super) fn summary(link: Link, proof: &Proof, hierarchies: &[prove::Hierarchy]) -> Summary {
     let Link { program, evidence, .. } = link;
     let symbols = program.symbols_by_name();
+    let casts = program.reads.iter().filter_map(|it| match it.marker {
+        Marker::Cast { from, to } => Some((from, to)),
+        _ => None,
+    });
     let describer = Describer {
         link,
         proof,
         loads_modules: prove::LOADERS.iter().any(|it| symbols.contains_key(it)),
         symbols,
         named: type_infos::named_by_code(program),
+        casts: casts.into_group_map().into_iter().collect(),
         uses: program
             .uses()
             .map(|(class, kind, _)| (class, kind))
@@ -58,6 +63,7 @@ struct Describer<'a> {
     loads_modules: bool,
     symbols: FxHashMap<&'a str, SymbolId>,
     named: FxHashSet<ClassId>,
+    casts: FxHashMap<ClassId, Vec<ClassId>>,
     uses: FxHashMap<ClassId, Vec<&'a UseKind>>,
 }
 
@@ -80,7 +86,11 @@ impl Describer<'_> {
         let imports = functions.filter(|it| it.linkage == Linkage::Outside && !it.is_trap());
         let uses = || hierarchy.classes.iter().filter_map(|it| self.uses.get(it)).flatten();
         let leaves = |to| program.find_class(to).is_none_or(|it| !index.contains_key(&it));
+        let targets = hierarchy.classes.iter().filter_map(|it| self.casts.get(it)).flatten();
+        let targets =
+            targets.filter(|it| !index.contains_key(it)).flat_map(|&it| program.with_bases(it));
         Hierarchy {
+            casts_to: targets.map(|it| program.classes[it].name.key()).sorted().dedup().collect(),
             classes: hierarchy.classes.iter().map(|&it| self.class(it)).collect(),
             causes: causes.collect(),
             imports: imports.map(|it| it.name.clone()).sorted().collect(),
@@ -113,14 +123,19 @@ impl Describer<'_> {
             symbols.map(|&it| program.symbols[it].linkage).collect_vec()
         };
         let is_internal = known.name.is_internal();
+        let is_root = program.bases(id).all(|it| !program.is_dynamic(it));
+        let methods = facts.iter().flat_map(|it| &it.methods).map(|it| it.name.as_bytes());
         Class {
-            key: known.name.key(),
+            key: match is_internal && is_root {
+                true => format!("{}.{:08x}", known.name.key(), crate::digest(methods) >> 32),
+                false => known.name.key(),
+            },
             name: program.class_name(id, demangle),
             identifiers: facts.map(|it| it.identifiers.clone()).unwrap_or_default(),
             argument_identifiers: facts
                 .map(|it| it.argument_identifiers.clone())
                 .unwrap_or_default(),
-            is_root: program.bases(id).all(|it| !program.is_dynamic(it)),
+            is_root,
             is_internal,
             is_runtime: definitions().any(|it| it.runtime),
             in_header: definitions().any(|it| it.in_header),

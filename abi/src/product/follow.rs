@@ -97,7 +97,14 @@ pub(super) fn follow(
         });
         hierarchy.causes = causes.collect();
         let own = proof.regime(hierarchy.classes[0]);
-        let layout = match choose(link, contract, &entries, &mut hierarchy, proof)? {
+        let layout = match choose(
+            link,
+            contract,
+            &entries,
+            described.leaks_member_pointers(),
+            &mut hierarchy,
+            proof,
+        )? {
             Some(layout) => layout,
             // Only a promise converts it, and that says that no other module has this class.
             None if own.is_closed() => continue,
@@ -123,10 +130,16 @@ pub(super) fn follow(
     }
     proof.overrule(link.program, decided);
 
+    let outside = |is_cxx| {
+        let wanted = contract.outside.iter().filter(|(_, it)| (**it == Outside::Cxx) == is_cxx);
+        wanted.map(|(name, _)| name.clone()).collect()
+    };
     let note = Note {
         digest: if is_exact { contract.digest() } else { 0 },
+        build: crate::digest(link.program.symbols.iter().map(|it| it.name.as_bytes())),
         modules: contract.modules.clone(),
-        outside: contract.outside.keys().cloned().collect(),
+        outside: outside(true),
+        harmless: outside(false),
         ..Note::new(&summary.module, noted)
     };
     check_libraries(link, &note, "link both with one contract, which you may have to write again")?;
@@ -145,8 +158,8 @@ fn with_outsiders(link: Link, contract: &Contract, summary: &Summary) -> Vec<sum
     let binaries = evidence.inputs.iter().filter(is_outside).filter_map(|it| {
         let as_c = || Some(Input { language: Language::C, ..it.clone() });
         match contract.outside.get(&it.module) {
-            Some(Outside::Apart) => None,
-            Some(Outside::C) if it.language != Language::Cxx => as_c(),
+            Some(Outside::Apart) if it.has_summary => None,
+            Some(Outside::Apart | Outside::C) if it.language != Language::Cxx => as_c(),
             _ if is_trusted(it, &options.trust) => as_c(),
             _ => Some(it.clone()),
         }
@@ -170,6 +183,7 @@ fn choose(
     link: Link,
     contract: &Contract,
     entries: &[(&summary::Class, Option<&contract::Hierarchy>)],
+    leaks_member_pointers: bool,
     hierarchy: &mut Hierarchy,
     proof: &Proof,
 ) -> Result<Option<Layout>, Refusal> {
@@ -212,6 +226,12 @@ fn choose(
         (None, None, _) => {
             let own = hierarchy.classes.iter().flat_map(|&it| proof.causes_of(it));
             hierarchy.causes.extend(own.filter(|it| EXPOSING.contains(&it.reason)));
+            let (reason, class) = (Reason::MemberPointerEscapes, hierarchy.classes[0]);
+            hierarchy.causes.extend(leaks_member_pointers.then(|| Cause {
+                reason,
+                class,
+                witness: Witness::default(),
+            }));
             hierarchy.causes.sort_by_key(|it| it.reason);
             Ok(Some(if hierarchy.causes.is_empty() { Layout::Private } else { Layout::Standard }))
         }

@@ -56,9 +56,11 @@ pub fn prove(product: &Product, demangle: Demangle) -> Proved {
     let binaries = outsiders.iter().collect();
     Outsiders { binaries, objects, keep, trust, demangle }.add_causes(&mut merged);
 
+    let cast_to =
+        merged.iter().filter(|it| !it.causes.is_empty()).flat_map(|it| &it.casts_to).collect();
     let entries = groups.iter().zip(&merged).map(|(shares, whole)| {
         let classes = whole.classes.iter().unique_by(|it| &it.key).count();
-        (entry(shares, whole), Size { classes, pointers: whole.pointers })
+        (entry(shares, whole, &cast_to), Size { classes, pointers: whole.pointers })
     });
     let (hierarchies, sizes) = entries.sorted_by(|(a, _), (b, _)| a.roots.cmp(&b.roots)).unzip();
 
@@ -120,6 +122,7 @@ fn merge(shares: &[Share], product: &Product, demangle: Demangle) -> Hierarchy {
         whole
             .causes
             .extend(share.causes.into_iter().map(|it| Cause { class: first + it.class, ..it }));
+        whole.casts_to.extend(share.casts_to);
         whole.tables += share.tables;
         whole.pointers += share.pointers;
         whole.is_exposed |= share.is_exposed;
@@ -142,15 +145,15 @@ fn merge(shares: &[Share], product: &Product, demangle: Demangle) -> Hierarchy {
     whole
 }
 
-fn entry(shares: &[Share], whole: &Hierarchy) -> contract::Hierarchy {
+/// `cast_to` has the keys of the classes that a cast of a standard class names.
+fn entry(shares: &[Share], whole: &Hierarchy, cast_to: &FxHashSet<&String>) -> contract::Hierarchy {
     let owner = shares
         .iter()
         .map(|(module, _)| *module)
         .unique_by(|&it| std::ptr::from_ref(it))
         .exactly_one()
         .ok();
-    // Any module can call a member pointer once it has left its hierarchy.
-    let is_seen = whole.is_exposed || (whole.takes_member_pointers && whole.casts_member_pointers);
+    let is_seen = whole.is_exposed || whole.leaks_member_pointers();
     let layout = match (whole.causes.first(), owner) {
         (Some(_), _) => Layout::Standard,
         (None, Some(_)) if !is_seen => Layout::Private,
@@ -158,9 +161,9 @@ fn entry(shares: &[Share], whole: &Hierarchy) -> contract::Hierarchy {
     };
     let copies =
         whole.classes.iter().filter(|_| layout == Layout::Shared).into_group_map_by(|it| &it.key);
-    let type_infos = copies.into_iter().filter(|(_, copies)| {
+    let type_infos = copies.into_iter().filter(|(key, copies)| {
         let is_repeated = copies.iter().filter(|it| it.is_defined && !it.is_internal).count() > 1;
-        (copies.len() > 1 && copies.iter().any(|it| it.is_named))
+        (copies.len() > 1 && (cast_to.contains(key) || copies.iter().any(|it| it.is_named)))
             || (is_repeated && whole.reads_type_info)
     });
     let own = whole.classes.iter().filter(|it| !it.is_runtime || it.is_root);

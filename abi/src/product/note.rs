@@ -5,10 +5,9 @@
 //! heading come little-endian words:
 //!
 //! ```text
-//!   digest (64 bits), the number of roots
+//!   digest (64 bits), build (64 bits), the number of roots
 //!   for each root, by ascending key:  key (64 bits), layout, where its name is in the text
-//!   text, each name ending in NUL:    the module; the product's modules, NUL; the outside
-//!                                     binaries, NUL; the roots
+//!   text, each name ending in NUL:    the module; each of the three lists, then NUL; the roots
 //! ```
 
 use super::contract::Layout;
@@ -29,10 +28,15 @@ pub struct Note {
     /// module has a root that the contract lacks or lays out otherwise.
     pub digest: u64,
     pub module: String,
+    /// Tells a second copy of the module from another module of its name, whose private tables are
+    /// packed in another way.
+    pub build: u64,
     pub roots: Vec<Root>,
-    /// These two are the contract's.
+    /// The contract's modules, the outside C++ that it allows for, and the other binaries that it
+    /// has seen. Those are harmless only while they have no sign of C++, or stand alone.
     pub modules: Vec<String>,
     pub outside: Vec<String>,
+    pub harmless: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,7 +67,7 @@ impl Note {
     pub fn disagreement(&self, other: &Self) -> Option<String> {
         let pairs = self.roots.iter().merge_join_by(&other.roots, |a, b| a.key.cmp(&b.key));
         let (own, theirs) = pairs.filter_map(EitherOrBoth::both).find(|(a, b)| {
-            a.layout != b.layout || (a.layout == Layout::Private && self.module != other.module)
+            a.layout != b.layout || (a.layout == Layout::Private && self.build != other.build)
         })?;
         let [(here, first), (there, second)] =
             [(self, own), (other, theirs)].map(|(note, root)| (&note.module, root.layout.name()));
@@ -73,12 +77,14 @@ impl Note {
     /// With the heading of an ELF note.
     pub fn encode(&self) -> Vec<u8> {
         let word = |it: usize| u32::try_from(it).expect("a note is small").to_le_bytes();
-        let (lists, end) = ([&self.modules, &self.outside], String::new());
+        let (lists, end) = ([&self.modules, &self.outside, &self.harmless], String::new());
         let names = [&self.module]
             .into_iter()
             .chain(lists.into_iter().flat_map(|it| it.iter().chain([&end])));
         let mut text = names.flat_map(|it| it.bytes().chain([0])).collect_vec();
-        let mut body = [&self.digest.to_le_bytes()[..], &word(self.roots.len())].concat();
+        let mut body =
+            [&self.digest.to_le_bytes()[..], &self.build.to_le_bytes(), &word(self.roots.len())]
+                .concat();
         for root in &self.roots {
             let layout = LAYOUTS.iter().position(|&it| it == root.layout).expect("it has them all");
             body.extend(
@@ -102,6 +108,7 @@ impl Note {
     /// Takes what follows the heading. `None` if it is damaged.
     pub fn decode(body: &[u8]) -> Option<Self> {
         let (digest, rest) = body.split_first_chunk()?;
+        let (build, rest) = rest.split_first_chunk()?;
         let (count, rest) = rest.split_first_chunk()?;
         let (entries, text) =
             rest.split_at_checked((u32::from_le_bytes(*count) as usize).checked_mul(16)?)?;
@@ -119,8 +126,9 @@ impl Note {
         });
         let (roots, mut names) = (roots.collect::<Option<_>>()?, names(0)?);
         let module = names.next()?;
-        let [modules, outside] =
-            [(); 2].map(|()| names.by_ref().take_while(|it| !it.is_empty()).collect());
-        Some(Self { digest: u64::from_le_bytes(*digest), module, roots, modules, outside })
+        let [modules, outside, harmless] =
+            [(); 3].map(|()| names.by_ref().take_while(|it| !it.is_empty()).collect());
+        let [digest, build] = [*digest, *build].map(u64::from_le_bytes);
+        Some(Self { digest, module, build, roots, modules, outside, harmless })
     }
 }

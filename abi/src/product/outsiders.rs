@@ -47,6 +47,7 @@ impl Outsiders<'_> {
         let object = object.map(|it| super::describe::file_name(it));
         let cxx = doubted.iter().find(|it| it.may_be_cxx()).map(|it| &*it.module).or(object);
         for hierarchy in hierarchies {
+            let leaks_member_pointers = hierarchy.leaks_member_pointers();
             let mut add = |reason, wanted: &dyn Fn(&Class) -> bool, witness| {
                 let class = hierarchy.classes.iter().position(wanted);
                 hierarchy.causes.extend(class.map(|class| Cause { reason, class, witness }));
@@ -59,7 +60,7 @@ impl Outsiders<'_> {
                 let witness = || Witness::new(cxx, None);
                 add(Reason::ForeignCode, &|it| it.in_header && !it.is_promised, witness());
                 add(Reason::InInterface, &|it| it.is_in_interface, witness());
-                if hierarchy.takes_member_pointers && hierarchy.casts_member_pointers {
+                if leaks_member_pointers {
                     add(Reason::MemberPointerEscapes, &|_| true, witness());
                 }
             }
@@ -73,7 +74,10 @@ impl Outsiders<'_> {
             hierarchy.classes.iter().enumerate().map(move |(class, it)| ((at, class), it))
         });
         let classes = classes.filter(|(_, it)| !it.is_runtime && !self.binaries.is_empty());
-        let by_key = classes.clone().map(|(id, it)| (&*it.key, id)).into_group_map();
+        let by_key = classes
+            .clone()
+            .map(|(id, it)| (it.key.split('.').next().unwrap_or_default(), id))
+            .into_group_map();
         let external = classes.filter(|(_, it)| !it.is_internal);
         let index = NameIndex::new(
             external.map(|(id, it)| (id, &it.identifiers, &it.argument_identifiers)),

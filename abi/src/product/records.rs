@@ -5,9 +5,10 @@
 //! `runtime/shared.h` has the layout.
 
 use super::type_infos::{Kind, Name, TypeInfos};
+use crate::decide::Link;
 use crate::digest;
 use crate::emit::{Address, Base, Contents, Emitter, Field, Scope};
-use crate::program::{ClassId, Program};
+use crate::program::ClassId;
 use crate::symbols;
 use rustc_hash::FxHashMap;
 
@@ -22,15 +23,15 @@ const FIRST_COUNT: i32 = 16;
 
 /// The number by which records and casts know a class, the same in every module.
 ///
-/// Internal classes of one name are the same only if they come from one source file, which two
-/// modules can both link.
-pub fn class_id(program: &Program, class: ClassId) -> i64 {
+/// Two modules can link one object, and so have one internal class. libstdc++ goes by the name alone,
+/// so under it two compilations of one source file count as the same too.
+pub fn class_id(Link { program, evidence, .. }: Link, class: ClassId) -> i64 {
     let name = &program.classes[class].name;
     let unit = program.definition(class).and_then(|it| it.units.first());
     let scope = match (name.is_internal(), unit) {
         (false, _) => "",
-        (true, Some(&unit)) => &program.units[unit].source,
-        (true, None) => name.as_str(),
+        (true, Some(&unit)) if evidence.compares_type_names => &program.units[unit].source,
+        (true, _) => name.as_str(),
     };
     digest([name.mangled().as_bytes(), scope.as_bytes()]).cast_signed()
 }
@@ -85,7 +86,7 @@ impl Records {
                 (storage.plus(TO_BE_MADE), distance(name))
             }
         };
-        let id = Field::Int64(class_id(emitter.link.program, class));
+        let id = Field::Int64(class_id(emitter.link, class));
         let mut fields = vec![id, distance(type_info), name, Field::Int32(flags)];
         for base in &kind.bases {
             fields.extend([

@@ -48,12 +48,16 @@ pub struct Hierarchy {
     pub takes_member_pointers: bool,
     /// Whether a pointer to one of its members is cast to a member of a class outside it.
     pub casts_member_pointers: bool,
+    /// The keys of the classes outside it that `dynamic_cast` leads to, and of their bases. If it
+    /// stays standard, those casts need their type_info objects.
+    pub casts_to: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Class {
-    /// From [`crate::facts::ClassName::key`].
+    /// From [`crate::facts::ClassName::key`]. An internal root's goes on with a dot and a digest of
+    /// its virtual functions, which tells most unrelated classes of one name apart.
     pub key: String,
     /// As a C++ programmer would write it.
     pub name: String,
@@ -137,6 +141,13 @@ impl Hierarchy {
     pub fn roots(&self) -> impl Iterator<Item = &Class> {
         self.classes.iter().filter(|it| it.is_root)
     }
+    /// Whether code can call one of its slots without knowing that it has any: through a member
+    /// pointer of another class, or of one that it only declares.
+    pub(super) fn leaks_member_pointers(&self) -> bool {
+        let can_be_declared = self.classes.iter().any(|it| !it.is_internal && !it.is_promised);
+        self.takes_member_pointers && (self.casts_member_pointers || can_be_declared)
+    }
+
     /// A stock object can share even the classes of a source file with the rest of its module.
     pub(super) fn doubt_for(&mut self, object: &str) {
         let witness = Witness::new(Some(super::describe::file_name(object)), None);

@@ -14,8 +14,9 @@
 //! exported table keeps those offsets. It has another name, which no stock module asks for.
 
 use super::records::Records;
-use crate::emit::{Address, Base, Emitter, Field, Placed};
-use crate::evidence::{InputKind, Output};
+use crate::decide::Link;
+use crate::emit::{Address, Base, Contents, Emitter, Field, Placed, Scope};
+use crate::evidence::{Backends, InputKind, Output};
 use crate::facts::Visibility;
 use crate::plan::split;
 use crate::program::{Linkage, Symbol, SymbolId, TableId};
@@ -23,7 +24,7 @@ use crate::regime::Regime;
 use crate::slot_map;
 use crate::symbols;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn emit(emitter: &mut Emitter, records: &mut Records) {
     let (program, proof, plan) = (emitter.link.program, emitter.proof, emitter.plan);
@@ -43,20 +44,44 @@ pub(super) fn emit(emitter: &mut Emitter, records: &mut Records) {
             let is_wanted = symbol.linkage == Linkage::Exported
                 || (is_visible && theirs.contains(&*symbol.name));
             let is_exported = is_wanted && !table.construction;
-            define(emitter, records, id, is_exported, is_exported || held.contains(&table.symbol));
+            define(emitter, records, id, is_exported, held.contains(&table.symbol));
         }
     }
     import(emitter);
+    keep_libraries_needed(emitter);
 }
 
-/// `is_anchored` if its address points must keep their standard offsets.
+/// Under `--as-needed`, a type_info that is gone may have been all that the module used of a library.
+/// That must still load, so one pointer to one of its tables stays.
+fn keep_libraries_needed(emitter: &mut Emitter) {
+    let (Link { program, evidence, .. }, live) = (emitter.link, &emitter.plan.live.symbols);
+    let imports =
+        program.symbols.iter_enumerated().filter(|(_, it)| it.linkage == Linkage::Outside);
+    let imports: FxHashMap<&str, bool> = imports.map(|(id, it)| (&*it.name, live[id])).collect();
+    for library in evidence.inputs.iter().filter(|it| it.note.is_some()) {
+        let defined = || library.symbols.iter().filter(|it| it.defined).map(|it| &*it.name);
+        let is_used = defined().any(|it| !it.starts_with("_ZT") && imports.get(it) == Some(&true));
+        let has_type_info = |table: &&str| {
+            symbols::unshared(table)
+                .is_some_and(|it| imports.contains_key(&*it.replacen("_ZTV", "_ZTI", 1)))
+        };
+        if let Some(table) = defined().find(has_type_info).filter(|_| !is_used) {
+            let pointer =
+                Contents::Fields(vec![Field::Pointer(Base::Import(table.to_owned()).into())]);
+            emitter.add(&emitter.fresh_name("needed"), Scope::Output, emitter.word(), pointer);
+        }
+    }
+}
+
+/// `is_held` if a constant of a ThinLTO object points into it.
 fn define(
     emitter: &mut Emitter,
     records: &mut Records,
     id: TableId,
     is_exported: bool,
-    is_anchored: bool,
+    is_held: bool,
 ) {
+    let is_anchored = is_exported || is_held;
     let (program, pointer_size) = (emitter.link.program, emitter.word());
     let (table, pointer_words, debug) =
         (&program.tables[id], pointer_size as usize / 4, program.has_debug_types());
@@ -111,10 +136,11 @@ fn define(
     let block = emitter.add_shared_block(words, alignment, slot_map::runs(slots.into_iter()));
     let symbol = &program.symbols[table.symbol];
     let exported_as = is_exported.then(|| symbols::shared(&symbol.name));
-    // A cast to a final class compares the vptr, so all modules must use the same copy of its table.
-    let is_compared =
-        program.facts(table.class).is_some_and(|it| it.is_final && !it.has_key_function);
-    let chosen_by_loader = exported_as.clone().filter(|_| is_compared && !symbol.binds_locally);
+    // Another module's copy can stand in for a preemptible table, as in the stock link. Distributed
+    // backends cannot lead a constant there, which only a cast to a final class would notice.
+    let is_final = program.facts(table.class).is_some_and(|it| it.is_final);
+    let is_fixed = is_held && !is_final && emitter.link.evidence.backends == Backends::Elsewhere;
+    let chosen_by_loader = exported_as.clone().filter(|_| !symbol.binds_locally && !is_fixed);
     for (index, (point, standard)) in points.into_iter().zip(standard).enumerate() {
         let own = emitter.name_point(table.symbol, index, block, point);
         match &chosen_by_loader {

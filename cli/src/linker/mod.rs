@@ -7,6 +7,7 @@ mod dependencies;
 mod lld;
 mod output;
 mod pipes;
+mod product;
 mod scratch;
 mod thin;
 
@@ -22,6 +23,7 @@ use relvt_lld_hook::protocol::{Outcome, Reply, Stage};
 use relvt_lld_hook::survey::Survey;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub fn run(given: &[OsString]) -> Result<ExitCode> {
@@ -40,11 +42,19 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     add_implied(&mut arguments, &settings)?;
     let pipes = Pipes::drain(&mut arguments)?;
     let mut survey = Survey::take(&arguments, &|| lld.command())?;
-    if settings.contract.is_some() && add_for_contract(&mut arguments, &survey) {
-        survey = Survey::take(&arguments, &|| lld.command())?;
+    let mut stand_in = None;
+    if settings.contract.is_some() {
+        stand_in = product::prepare(&lld, &mut arguments, &mut survey)?;
     }
     pipes.name_in(&mut survey);
-    let (failure, mut reply) = link(&lld, arguments.clone(), &settings, &survey, &pipes)?;
+    let (failure, mut reply) = link(
+        &lld,
+        arguments.clone(),
+        &settings,
+        &survey,
+        &pipes,
+        stand_in.as_ref().map(|it| &it.path),
+    )?;
 
     let verdict = match failure {
         Some(_) => Ok(()),
@@ -62,6 +72,7 @@ fn link(
     settings: &Settings,
     survey: &Survey,
     pipes: &Pipes,
+    stand_in: Option<&PathBuf>,
 ) -> Result<(Option<ExitCode>, Reply)> {
     let (mut stage, mut planned, mut placed) =
         (Stage::Convert(survey.clone()), None, thin::Placed::default());
@@ -83,7 +94,7 @@ fn link(
     let dependencies = DependencyFile::of(&mut arguments)?;
     let run = lld.ask(arguments, settings.request(stage))?;
     if let Some(file) = dependencies {
-        let passing = placed.paths.iter().chain(pipes.copies());
+        let passing = placed.paths.iter().chain(pipes.copies()).chain(stand_in);
         file.correct(&run.request_path, passing, settings.files.iter().chain(pipes.names()))?;
     }
     Ok((run.failure, planned.unwrap_or(run.reply)))
@@ -105,17 +116,6 @@ fn add_implied(
         arguments.add(table_symbols(&schema.parse()?).map(|it| format!("--undefined={it}")));
     }
     Ok(())
-}
-
-/// Adds the options that shared tables need. Returns whether the link may now load more files.
-fn add_for_contract(arguments: &mut Arguments, survey: &Survey) -> bool {
-    // A program at a fixed address would copy a library's table, away from all that it leads to.
-    if !survey.link.position_independent && survey.has_libraries() {
-        arguments.add(["-mllvm", "-relocation-model=pic"]);
-    }
-    let wanted = survey.tables_wanted_by_libraries();
-    arguments.add(wanted.iter().map(|it| format!("--undefined={it}")));
-    !wanted.is_empty()
 }
 
 /// Clang passes each kind of linker its own options, which name the format.

@@ -6,7 +6,7 @@ use super::{dwarf, language, unreadable};
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectKind, ObjectSymbol, SymbolKind};
 use relvt_abi::evidence::{Input, InputKind, OutsideSymbol};
-use relvt_abi::product::module_name;
+use relvt_abi::product::{module_name, summary};
 use std::path::Path;
 
 pub struct Native {
@@ -65,6 +65,7 @@ pub(super) fn parse(data: &[u8], path: &Path, blank: Input) -> Result<Native> {
         )
         .to_owned(),
         note: crate::product::read_note(data)?,
+        has_summary: file.section_by_name(summary::SECTION).is_some(),
         ..blank
     };
     // Trust can lift this doubt, so what was read must still count as evidence.

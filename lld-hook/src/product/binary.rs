@@ -92,7 +92,11 @@ impl Binary {
         Ok(Some(Self {
             path: path.to_owned(),
             module: module_name(
-                &dynamic.soname.as_deref().unwrap_or(path.as_os_str()).to_string_lossy(),
+                &dynamic
+                    .soname
+                    .as_deref()
+                    .unwrap_or(path.canonicalize()?.as_os_str())
+                    .to_string_lossy(),
             )
             .to_owned(),
             architecture: file.architecture(),

@@ -2,9 +2,11 @@
 //! `relvt verify` once it is installed.
 
 mod binary;
+mod names;
 mod tree;
 
 pub use binary::{Binary, find, read_note};
+pub use names::OldNames;
 pub use tree::check_tree;
 
 use crate::evidence::read_native;
@@ -47,8 +49,7 @@ pub fn gather(paths: &[PathBuf]) -> Result<Product> {
                     |name: &str| summary.libraries.iter().any(|it| it == module_name(name));
                 pending.extend(needed(&binary, is_linked, &runtime, &mut seen, &mut product));
                 product.exports.extend(binary.exports);
-                // A build tree can hold a module twice.
-                product.modules.extend((!product.modules.contains(&summary)).then_some(summary));
+                product.modules.push(summary);
             }
             None if runtime.contains(&binary.path)
                 || binary.stands_alone(|it| runtime.has_library(it.as_ref())) =>

@@ -8,6 +8,7 @@ use crate::evidence::read_native;
 use crate::survey::Runtime;
 use anyhow::Result;
 use itertools::Itertools;
+use relvt_abi::evidence::Language;
 use relvt_abi::options::Globs;
 use relvt_abi::product::module_name;
 use relvt_abi::product::note::Note;
@@ -30,7 +31,7 @@ pub fn check_tree(binaries: &[Binary], trust: &Globs) -> Result<Vec<String>> {
     for binary in binaries {
         let name = binary.path.display();
         let is_stale = |it: &&String| {
-            converted.contains(it.as_str())
+            (converted.contains(it.as_str()) && binary.note.is_none())
                 || unshared(it)
                     .is_some_and(|old| exports.contains(old) && !exports.contains(it.as_str()))
         };
@@ -39,7 +40,7 @@ pub fn check_tree(binaries: &[Binary], trust: &Globs) -> Result<Vec<String>> {
                 "{name} needs {symbol}, and the tree has that table only in the other layout"
             ));
         } else if let Some(sharing) = sharing.filter(|_| binary.note.is_none()) {
-            problems.extend(stray(binary, sharing, &notes, trust)?);
+            problems.extend(stray(binary, binaries, sharing, &notes, trust)?);
         }
     }
     Ok(problems)
@@ -48,6 +49,7 @@ pub fn check_tree(binaries: &[Binary], trust: &Globs) -> Result<Vec<String>> {
 /// For a binary that follows no contract, in a tree where `sharing` has a shared class.
 fn stray(
     binary: &Binary,
+    tree: &[Binary],
     sharing: &Note,
     notes: &[&Note],
     trust: &Globs,
@@ -66,10 +68,19 @@ fn stray(
     }
     let (input, runtime) =
         (read_native(&binary.path)?.input, Runtime::of_architecture(binary.architecture).ok());
-    let stands_alone = binary.stands_alone(|it| {
-        runtime.as_ref().is_some_and(|runtime| runtime.has_library(it.as_ref()))
+    let was_harmless = notes.iter().any(|it| it.harmless.contains(&binary.module));
+    let stands_alone = binary.stands_alone(|library| {
+        let is_plain = || {
+            tree.iter()
+                .filter(|it| it.module == module_name(library))
+                .all(|it| it.note.as_ref().is_none_or(|it| it.roots.is_empty()))
+        };
+        runtime.as_ref().is_some_and(|it| it.has_library(library.as_ref()))
+            || (was_harmless && is_plain())
     });
-    Ok((input.may_be_cxx() && !stands_alone && !is_trusted(&input, trust)).then(|| {
+    let may_be_cxx =
+        if was_harmless { input.language == Language::Cxx } else { input.may_be_cxx() };
+    Ok((may_be_cxx && !stands_alone && !is_trusted(&input, trust)).then(|| {
         format!(
             "{start}, and {name} may be C++ that the contract does not allow for\n\
              >>> link it with relvt and the contract, or show it to 'relvt product'; or pass --trust if it never uses those classes"

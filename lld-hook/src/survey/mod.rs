@@ -14,16 +14,13 @@ mod trace;
 
 use crate::arguments::{Arguments, Id};
 use crate::files::Format;
-use crate::product::Binary;
 use crate::stored;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use relvt_abi::evidence::{Evidence, Output};
 use relvt_abi::product::module_name;
-use relvt_abi::symbols::unshared;
 pub(crate) use runtime::Runtime;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -172,21 +169,13 @@ impl Survey {
         Ok(())
     }
 
-    /// The vtables and VTTs that the link's shared libraries need in the shared layout, and that
-    /// none of them has. lld knows them by their standard names, and sees no use of those.
-    pub fn tables_wanted_by_libraries(&self) -> Vec<String> {
-        let libraries =
-            self.files.iter().filter(|it| Format::of_file(&it.path) == Format::SharedLibrary);
-        // One that cannot be read will say so as evidence.
-        let libraries = libraries.filter_map(|it| Binary::read(&it.path).ok()?).collect_vec();
-        let exports: HashSet<&String> = libraries.iter().flat_map(|it| &it.exports).collect();
-        let imports =
-            libraries.iter().flat_map(|it| &it.imports).filter(|it| !exports.contains(it));
-        imports.filter_map(|it| unshared(it)).unique().map(str::to_owned).collect()
-    }
-
     pub fn has_libraries(&self) -> bool {
         self.files.iter().any(|it| Format::of_file(&it.path) == Format::SharedLibrary)
+    }
+
+    /// Leaves out a file of relvt's own, which has no code.
+    pub fn forget(&mut self, path: &Path) {
+        self.files.retain(|it| it.path != path);
     }
 
     /// Has messages and globs know the copy of a pipe by the pipe's name.

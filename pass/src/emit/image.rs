@@ -82,7 +82,9 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
                     Some(name) if placement.is_shared => {
                         text += &assembly::export(name, &table.name)
                     }
-                    Some(name) => export(ir, name, address(i64::from(start) + table.start)),
+                    Some(name) => {
+                        export(ir, name, &table.name, address(i64::from(start) + table.start))
+                    }
                     None => {}
                 }
             }
@@ -111,7 +113,9 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
 }
 
 /// Full LTO is past lld's version script by now. The module's own code may refer to the name.
-fn export<'m>(ir: Ir<'m>, name: &str, address: Constant<'m>) {
+fn export<'m>(ir: Ir<'m>, name: &str, old: &str, address: Constant<'m>) {
+    // lld may have been asked for the old name, and would then import it if it were not defined.
+    ir.global(old).inspect(|it| it.set_hidden(Linkage::LLVMExternalLinkage));
     let alias = ir.add_alias("", ir.int(8).array(0), address);
     ir.take_name(alias, name);
     alias.set_dso_local(false);

@@ -145,6 +145,14 @@ fn write_files(
     };
     writer.functions(&mut code)?;
     writer.complete(&mut code);
+    // The plugin adds references to these when LTO has already decided what is unused.
+    let late = decisions.definitions.rewritten_to();
+    code.edit(|ir| {
+        let defined = ir
+            .globals()
+            .filter(|it| it.is_defined() && !it.is_local() && !it.name_starts_with("llvm."));
+        defined.filter(|it| is_mixed || late.contains(&*it.name())).for_each(|it| ir.keep(it));
+    });
     files.push(PlanFile { name: TABLES_MODULE.to_owned(), bytes: code.thin_bitcode() });
     // ThinLTO emits a wrapper that it has exported. Should one be called after all, the link fails.
     let script = format!(
@@ -174,7 +182,10 @@ fn tie(ir: Ir, writer: &Writer, versions: &[(String, u64)]) {
     let Writer { link, decisions, .. } = writer;
     // A hidden reference hides the symbol, whoever defines it.
     for &symbol in &decisions.definitions.unexported {
-        writer.declare(ir, &Base::Far(symbol)).set_hidden(LLVMExternalLinkage);
+        let declared = writer.declare(ir, &Base::Far(symbol));
+        declared.set_hidden(LLVMExternalLinkage);
+        // After an index step, the last link sees only what the backends emit.
+        (!versions.is_empty()).then(|| ir.keep(declared));
     }
     let anchors = versions.iter().map(|(module, version)| {
         stamp(ir, module, *version, false);

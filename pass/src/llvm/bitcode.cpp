@@ -19,8 +19,10 @@ using namespace llvm;
 
 namespace {
 
-std::unique_ptr<Module> readLazily(const char *data, size_t length, LLVMContext &context, bool lazyMetadata) {
-  auto module = getLazyBitcodeModule(MemoryBufferRef(StringRef(data, length), "relvt"), context, lazyMetadata);
+std::unique_ptr<Module> readLazily(const char *data, size_t length, LLVMContext &context,
+                                   bool lazyMetadata) {
+  auto module = getLazyBitcodeModule(MemoryBufferRef(StringRef(data, length), "relvt"), context,
+                                     lazyMetadata);
   return errorToBool(module.takeError()) ? nullptr : std::move(*module);
 }
 
@@ -30,7 +32,8 @@ extern "C" {
 
 /// With `onlyHeader`, the result has the file's target and flags, and nothing else.
 LLVMModuleRef relvt_parse(LLVMModuleRef beside, const char *data, size_t length, bool onlyHeader) {
-  std::unique_ptr<Module> module = readLazily(data, length, unwrap(beside)->getContext(), onlyHeader);
+  std::unique_ptr<Module> module =
+      readLazily(data, length, unwrap(beside)->getContext(), onlyHeader);
   if (!module || errorToBool(onlyHeader ? module->materializeMetadata() : module->materializeAll()))
     return nullptr;
   if (!onlyHeader)
@@ -67,8 +70,9 @@ void relvt_write_object(LLVMModuleRef raw, Sink sink, void *state) {
   TargetOptions options;
   options.EmitAddrsig = options.FunctionSections = options.DataSections = true;
   const bool isPic = module.getPICLevel() != PICLevel::NotPIC;
-  const std::unique_ptr<TargetMachine> machine(target->createTargetMachine(
-      module.getTargetTriple(), "", "", options, isPic ? Reloc::PIC_ : Reloc::Static, module.getCodeModel()));
+  const std::unique_ptr<TargetMachine> machine(
+      target->createTargetMachine(module.getTargetTriple(), "", "", options,
+                                  isPic ? Reloc::PIC_ : Reloc::Static, module.getCodeModel()));
   SmallString<0> bytes;
   raw_svector_ostream out(bytes);
   legacy::PassManager passes;
@@ -79,10 +83,12 @@ void relvt_write_object(LLVMModuleRef raw, Sink sink, void *state) {
 }
 
 /// Gives the bytes of one constant in a bitcode file, without reading any function.
-void relvt_read_constant(const char *data, size_t length, const char *name, Sink sink, void *state) {
+void relvt_read_constant(const char *data, size_t length, const char *name, Sink sink,
+                         void *state) {
   LLVMContext context;
   const std::unique_ptr<Module> module = readLazily(data, length, context, true);
-  if (GlobalVariable *global = module ? module->getNamedGlobal(name) : nullptr; global && global->hasInitializer())
+  if (GlobalVariable *global = module ? module->getNamedGlobal(name) : nullptr;
+      global && global->hasInitializer())
     if (auto *bytes = dyn_cast<ConstantDataArray>(global->getInitializer()))
       give(sink, state, bytes->getRawDataValues());
 }

@@ -45,7 +45,8 @@ extern "C" {
 bool relvt_finish_edit(LLVMModuleRef raw, const Queue *queue) {
   Module &module = *unwrap(raw);
   // Each step below can free or remake values that a later one is given.
-  const std::vector<WeakTrackingVH> replacements(queue->replacements.begin(), queue->replacements.end());
+  const std::vector<WeakTrackingVH> replacements(queue->replacements.begin(),
+                                                 queue->replacements.end());
   const std::vector<WeakVH> erased(queue->erased.begin(), queue->erased.end());
   for (Value *instruction : queue->instructions) {
     if (!instruction->use_empty())

@@ -73,7 +73,7 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
     passes.addPass(ModuleHook{{}, hooks, Step::FinishLink});
     passes.addPass(GlobalDCEPass());
   });
-auto startThinBackend = [=](ModulePassManager &passes) {
+  auto startThinBackend = [=](ModulePassManager &passes) {
     passes.addPass(ModuleHook{{}, hooks, Step::StartThinBackend});
     passes.addPass(GlobalDCEPass()); // That step has inlined the markers.
   };
@@ -92,12 +92,12 @@ auto startThinBackend = [=](ModulePassManager &passes) {
 #else
   // These points do not say what the pipeline is for. lld reaches them only in a ThinLTO backend.
   // Clang reaches the first once more for the native half of a fat object.
-  builder->registerOptimizerLastEPCallback([=, passed = false](ModulePassManager &passes,
-                                                               auto) mutable {
-    if (inClang)
-      passes.addPass(
-          ModuleHook{{}, hooks, std::exchange(passed, true) ? Step::FinishNative : Step::FinishObject});
-  });
+  builder->registerOptimizerLastEPCallback(
+      [=, passed = false](ModulePassManager &passes, auto) mutable {
+        if (inClang)
+          passes.addPass(ModuleHook{
+              {}, hooks, std::exchange(passed, true) ? Step::FinishNative : Step::FinishObject});
+      });
   builder->registerPipelineEarlySimplificationEPCallback([=](ModulePassManager &passes, auto) {
     if (!inClang)
       startThinBackend(passes);
