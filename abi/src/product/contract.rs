@@ -91,7 +91,7 @@ pub struct Cause {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("not a relvt contract: {}", .0.to_string().trim_end())]
+    #[error("not a relvt contract")]
     Syntax(#[from] toml::de::Error),
     #[error("the contract has version {0}, and this relvt reads only version {VERSION}")]
     Version(u32),

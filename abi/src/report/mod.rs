@@ -161,7 +161,7 @@ pub struct Class {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("not a relvt report: {0}")]
+    #[error("not a relvt report")]
     Syntax(#[from] serde_json::Error),
     #[error("not a relvt report: it refers to a class that it does not list")]
     Dangling,

@@ -126,7 +126,7 @@ impl Class {
 pub enum Error {
     #[error("its manifest has version {0}, and this relvt reads only version {VERSION}")]
     Version(u32),
-    #[error("its manifest is damaged: {0}")]
+    #[error("its manifest is damaged")]
     Damaged(#[from] serde_json::Error),
 }
 

@@ -5,6 +5,7 @@ mod formats;
 mod lowering;
 mod merging;
 mod model;
+mod product;
 mod program;
 mod regimes;
 mod verdicts;
@@ -15,6 +16,7 @@ use relvt_abi::evidence::Evidence;
 use relvt_abi::mapped::schema::Schema;
 use relvt_abi::options::{Layout, Options};
 use relvt_abi::plan::{Plan, Word};
+use relvt_abi::product::contract::Contract;
 use relvt_abi::program::{PartId, Program};
 use relvt_abi::resilient::spare::Spares;
 
@@ -28,18 +30,19 @@ struct Setting {
     evidence: Evidence,
     options: Options,
     schema: Option<Schema>,
+    contract: Option<Contract>,
     spares: Spares,
 }
 
 impl Setting {
     fn link<'a>(&'a self, program: &'a Program) -> decide::Link<'a> {
-        let Self { evidence, options, schema, spares } = self;
+        let Self { evidence, options, schema, contract, spares } = self;
         decide::Link {
             program,
             evidence,
             options,
             schema: schema.as_ref(),
-            contract: None,
+            contract: contract.as_ref(),
             spares,
             demangle: &str::to_owned,
         }

@@ -22,7 +22,7 @@ fn glob(text: &str) -> Globs {
 }
 
 /// The 32-bit word at an address in the emitted data.
-fn word_at<'a>(definitions: &'a Definitions, address: &Address) -> &'a Field {
+pub fn word_at<'a>(definitions: &'a Definitions, address: &Address) -> &'a Field {
     let Base::Data(name) = &address.base else { panic!("{address:?} is not the plan's") };
     if let Some(alias) = definitions.aliases.iter().find(|it| it.name == *name) {
         return word_at(definitions, &alias.address.clone().plus(address.offset));
@@ -32,9 +32,9 @@ fn word_at<'a>(definitions: &'a Definitions, address: &Address) -> &'a Field {
     &fields[usize::try_from(address.offset / 4).unwrap()]
 }
 
-fn function_at(definitions: &Definitions, address: &Address) -> Option<SymbolId> {
+pub fn function_at(definitions: &Definitions, address: &Address) -> Option<SymbolId> {
     match &word_at(definitions, address).address()?.base {
-        Base::Near(function) | Base::Far(function) => Some(*function),
+        Base::Near(function) | Base::Far(function) | Base::Plt(function) => Some(*function),
         Base::Code(name) => match definitions.functions[name] {
             Function::Trap(handler) => Some(handler),
             _ => None,
@@ -44,7 +44,7 @@ fn function_at(definitions: &Definitions, address: &Address) -> Option<SymbolId>
 }
 
 /// What a constructor stores for a part.
-fn vptr(program: &Program, oracle: &Oracle, part: PartId) -> Option<Address> {
+pub fn vptr(program: &Program, oracle: &Oracle, part: PartId) -> Option<Address> {
     let table = program.symbols[program.tables[program.parts[part].table].symbol].name.clone();
     match oracle.answer(&Query::Address { table, offset: program.standard_point(part) }) {
         Answer::Address(address) => Some(address),
@@ -91,7 +91,7 @@ fn classes_with(program: &Program, decisions: &Decisions, regime: Regime) -> BTr
     classes.map(|(_, it)| index(it.name.as_str())).collect()
 }
 
-fn programs(inheritance: Inheritance) -> impl Iterator<Item = (u64, Model, Program)> {
+pub fn programs(inheritance: Inheritance) -> impl Iterator<Item = (u64, Model, Program)> {
     SEEDS.map(move |seed| {
         let model = Model::random(seed, inheritance);
         let program = program::build(&model, 0..model.classes.len());

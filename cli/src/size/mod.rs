@@ -6,6 +6,7 @@ use crate::table::{self, figure, printable, signed};
 use anyhow::Result;
 use itertools::Itertools;
 use relvt_lld_hook::elf::{Encoding, Linked, Relocation};
+use relvt_lld_hook::product::read_note;
 use relvt_lld_hook::verify::has_tables;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -26,6 +27,8 @@ struct Size {
     sections: BTreeMap<String, u64>,
     /// Null for a file that has converted vtables.
     could_save: Option<potential::Potential>,
+    /// Whether it has standard vtables that other modules may use, and follows no contract.
+    could_share: bool,
 }
 
 #[derive(Serialize)]
@@ -67,15 +70,27 @@ fn measure(path: &Path) -> Result<Size> {
     }
     let rest = file_bytes.saturating_sub(sections.values().sum());
     sections.insert("[headers and padding]".to_owned(), rest);
-    let stock = !has_tables(&file);
+    let (stock, most) = (!has_tables(&file), potential::estimate(&file));
+    let has_no_contract = matches!(read_note(&file.data), Ok(None));
     Ok(Size {
         file: path.display().to_string(),
         file_bytes,
         relocations: Relocations { rela, rel, relr, total: rela + rel + relr, plt },
         dirty_pages: dirty_pages(file.relocations.iter()),
         sections,
-        could_save: stock.then(|| potential::estimate(&file)),
+        could_share: most.relocations > 0 && has_no_contract && serves_other_modules(&file),
+        could_save: stock.then_some(most),
     })
+}
+
+/// Whether it is a shared library, or a program that exports code. Exported data proves nothing,
+/// because a program exports its copies of the runtime's variables.
+fn serves_other_modules(file: &Linked) -> bool {
+    // A static PIE has no interpreter either, but its only dynamic symbol is the null one.
+    let null_symbol_bytes = if file.pointer_size == 8 { 24 } else { 16 };
+    let symbols = file.section(".dynsym").map_or(0, |it| file.contents(it).len());
+    let is_library = file.section(".interp").is_none() && symbols > null_symbol_bytes;
+    is_library || file.exports().is_ok_and(|all| all.iter().any(|it| file.is_code(it.address)))
 }
 
 /// `relocations` must be in the order of their places.
@@ -137,6 +152,9 @@ fn text(sizes: &[Size]) -> String {
             figure(most.dirty_pages),
             figure(most.bytes)
         );
+    }
+    if let [Size { could_share: true, .. }] = sizes {
+        text += "\nOther modules may use its classes. If you build them all, 'relvt product' can convert those.\n";
     }
     text
 }

@@ -1,0 +1,229 @@
+//! Small products of a library and a program, each at one corner of symbol resolution or of the
+//! language. Each must print what its stock build prints, under full and thin LTO.
+
+use super::{CONTRACT, NATIVE, assert_has};
+use relvt_tests::Sandbox;
+
+const PRELUDE: &str = r#"
+#include <typeinfo>
+#define API __attribute__((visibility("default")))
+extern "C" int printf(const char *, ...);
+template <class T> T hide(T value) { volatile T copy = value; return copy; }
+"#;
+
+#[derive(Default)]
+struct Corner<'a> {
+    header: &'a str,
+    library: &'a str,
+    /// A second file of the library. It has the other kind of LTO.
+    second: Option<&'a str>,
+    /// The member of an archive that the program links after the library. The library has it too.
+    common: Option<&'a str>,
+    program: &'a str,
+    flags: &'a str,
+    /// A class, and what `relvt why` must say of it.
+    expected: (&'a str, &'a str),
+}
+
+impl Corner<'_> {
+    /// Leaves the ThinLTO build in `relvt`.
+    fn check(&self) -> Sandbox {
+        let sandbox = Sandbox::with(&[
+            ("all.h", &format!("{PRELUDE}{}", self.header)),
+            ("library.cpp", self.library),
+            ("second.cpp", self.second.unwrap_or_default()),
+            ("common.cpp", self.common.unwrap_or_default()),
+            ("program.cpp", self.program),
+        ]);
+        let flags = self.flags;
+        let compile = |compiler: &str, [own, other]: [&str; 2]| {
+            let start = format!("{compiler} -O2 -fPIC {flags} -Qunused-arguments -include ../all.h -c");
+            format!(
+                "{start} {own} ../library.cpp ../common.cpp ../program.cpp
+                 {start} {} ../second.cpp; llvm-ar-22 rc libcommon.a common.o",
+                if self.second.is_some() { other } else { own }
+            )
+        };
+        let link = |linker: &str| {
+            format!(
+                "{linker} {flags} -shared library.o second.o common.o -o library.so
+                 {linker} {flags} program.o ./library.so libcommon.a -o program"
+            )
+        };
+        let stock = [compile(NATIVE, ["", ""]), link(NATIVE)].join("\n");
+        let stock = sandbox.ok(&format!("mkdir stock; cd stock; {stock}; ./program"));
+        assert!(!stock.is_empty());
+
+        for modes in [["-flto=full", "-flto=thin"], ["-flto=thin", "-flto=full"]] {
+            let (compile, link) = (compile("relvt c++", modes), link(&format!("relvt c++ {CONTRACT}")));
+            sandbox.warns(&format!(
+                "rm -rf relvt; mkdir relvt; cd relvt; touch app.relvt; {compile}
+                 {link}; relvt product . -o app.relvt; {link}; relvt verify ."
+            ));
+            assert_eq!(sandbox.ok("cd relvt; ./program"), stock, "{modes:?}");
+            let (class, said) = self.expected;
+            assert_has(&sandbox.ok(&format!("relvt why relvt/app.relvt {class}")), said);
+        }
+        sandbox
+    }
+}
+
+#[test]
+fn full_and_thin_code_use_each_other_s_tables() {
+    Corner {
+        header: "struct A { virtual int a(); }; struct B { virtual int b(); };
+                 struct Both : A, B { int a() override; int b() override; };
+                 B *made(); B *global();",
+        library: "int A::a() { return 1; } int B::b() { return 2; }
+                  int Both::a() { return 3; } int Both::b() { return 4; }",
+        second: Some("Both one; B *global() { return hide(&one); } B *made() { return new Both; }"),
+        program: r#"int main() { printf("%d %d\n", made()->b(), global()->b()); }"#,
+        expected: ("Both", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn a_private_constant_with_two_vptrs_lies_beside_shared_tables() {
+    Corner {
+        header: "struct API Shape { virtual int sides(); }; API int sum();",
+        library: "int Shape::sides() { return 1; }
+                  namespace {
+                  struct A { virtual int a() { return 1; } }; struct B { virtual int b() { return 2; } };
+                  struct Both : A, B { int b() override { return 7; } } both;
+                  }
+                  int sum() { return hide<B *>(&both)->b() + hide(new B)->b(); }",
+        program: r#"int main() { printf("%d %d\n", sum(), hide(new Shape)->sides()); }"#,
+        flags: "-fvisibility=hidden",
+        expected: ("Both", "is private"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn a_module_calls_a_member_pointer_of_a_class_that_it_only_declares() {
+    Corner {
+        header: "struct Hidden; API int call(void *object, void *member);",
+        library: "int call(void *object, void *member) {
+                    return (((Hidden *)object)->**(int (Hidden::**)())member)();
+                  }",
+        program: r#"struct Hidden { virtual int one() { return 1; } virtual int two() { return 2; } };
+                    int main() { auto member = &Hidden::two; printf("%d\n", call(new Hidden, &member)); }"#,
+        flags: "-fvisibility=hidden",
+        expected: ("Hidden", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn the_program_s_copy_of_an_inline_table_stands_in_for_the_library_s() {
+    Corner {
+        header: "struct Shape { virtual int sides() { return 0; } };
+                 struct Square final : Shape { int sides() override; };
+                 struct Dot final : Shape {};
+                 Shape *square(); Shape *dot(); bool isDot(Shape *);",
+        library: "int Square::sides() { return 4; } Dot constant;
+                  Shape *square() { return new Square; } Shape *dot() { return &constant; }
+                  bool isDot(Shape *it) { return dynamic_cast<Dot *>(it); }",
+        program: r#"int main() {
+                      printf("%d %d %d\n", !!dynamic_cast<Square *>(square()),
+                             !!dynamic_cast<Dot *>(dot()), isDot(new Dot));
+                    }"#,
+        expected: ("Dot", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn an_archive_that_a_library_already_has_is_not_linked_again() {
+    Corner {
+        header: "struct Shape { virtual int sides(); };",
+        common: Some(r#"int Shape::sides() { return 3; } int started = printf("started\n");"#),
+        program: r#"int main() { printf("%d\n", hide(new Shape)->sides()); }"#,
+        expected: ("Shape", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn a_library_that_is_needed_only_for_a_type_info_still_loads() {
+    Corner {
+        header: "struct Shape { virtual int sides(); };",
+        library: r#"int Shape::sides() { return 3; } int started = printf("started\n");"#,
+        program: r#"struct Square : Shape { int sides() override { return 4; } };
+                    int main() { printf("%d\n", hide<Shape *>(new Square)->sides()); }"#,
+        flags: "-Wl,--as-needed",
+        expected: ("Shape", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn a_cast_of_a_standard_class_can_name_a_shared_one() {
+    Corner {
+        header: "#include <exception>\nstruct Shape { virtual int sides(); };",
+        library: "int Shape::sides() { return 3; }",
+        program: r#"int main() {
+                      printf("%d %d\n", !!dynamic_cast<Shape *>(hide(new std::exception)),
+                             hide(new Shape)->sides());
+                    }"#,
+        expected: ("Shape", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn unrelated_internal_classes_of_one_name_stay_apart() {
+    Corner {
+        header: "API int there();",
+        library: "namespace { struct Impl { virtual int run() { return 1; } }; }
+                  int there() { return hide(new Impl)->run(); }",
+        program: r#"namespace { struct Impl { virtual int walk() { return 2; } }; }
+                    int main() { printf("%d %d\n", there(), hide(new Impl)->walk()); }"#,
+        flags: "-fvisibility=hidden",
+        expected: ("Impl", "only library.so uses"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn a_cast_searches_a_lattice_of_virtual_bases_once() {
+    let rings = (1..=9).map(|it| {
+        let bases = format!("virtual L{0}, virtual R{0}", it - 1);
+        format!("struct L{it} : {bases} {{}}; struct R{it} : {bases} {{}};\n")
+    });
+    Corner {
+        header: &format!(
+            "struct L0 {{ virtual void l(); }}; struct R0 {{ virtual void r(); }};\n{}
+             struct Other : virtual L0 {{}}; L0 *make();",
+            rings.collect::<String>()
+        ),
+        library: "void L0::l() {} void R0::r() {} L0 *make() { return new L9; }",
+        program: r#"int main() {
+                      L0 *it = make();
+                      printf("%d %d %d\n", !!dynamic_cast<R0 *>(it), !!dynamic_cast<R9 *>(it),
+                             !!dynamic_cast<R4 *>(it));
+                    }"#,
+        expected: ("L9", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn a_program_that_starts_through_a_link_is_still_known_to_the_contract() {
+    let sandbox = super::linked_example();
+    sandbox.write("tool.cpp", "int *volatile it = new int; int main() {}");
+    sandbox.ok(&format!("{NATIVE} tool.cpp out/libshapes.so -o out/tool; ln -s out/tool other"));
+    sandbox.ok("relvt product out --trust=tool -o app.relvt");
+    super::link_example(&sandbox, CONTRACT);
+    assert_has(&sandbox.ok("./other; relvt why app.relvt Square"), "is shared");
+}
