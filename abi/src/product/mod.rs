@@ -60,7 +60,7 @@ pub fn claim(link: Link, claims: &mut Claims, proof: &mut Proof) -> Result<Part,
         return follow::refuse_vetoed(link, proof).map(|()| Part::default());
     }
     if proof.surroundings.open.is_none() && evidence.inputs.iter().all(|it| it.note.is_none()) {
-        return Ok(Part { summary: Some(Summary::closed(&evidence.module)), ..Part::default() });
+        return Ok(Part { summary: Some(Summary::closed()), ..Part::default() });
     }
     let hierarchies = within_product(link, claims, proof);
     let summary = describe::summary(link, proof, &hierarchies);

@@ -20,6 +20,7 @@ const MOST_BYTES: usize = 1 << 30;
 #[serde(deny_unknown_fields)]
 pub struct Summary {
     pub version: u32,
+    /// Empty if it is closed, so that a program's bytes do not depend on its name.
     pub module: String,
     /// No other module's C++ can be in its process, so it needs no contract and lists nothing.
     pub is_closed: bool,
@@ -100,8 +101,8 @@ pub enum Error {
 }
 
 impl Summary {
-    pub(super) fn closed(module: &str) -> Self {
-        Self { version: VERSION, module: module.to_owned(), is_closed: true, ..Self::default() }
+    pub(super) fn closed() -> Self {
+        Self { version: VERSION, is_closed: true, ..Self::default() }
     }
 
     /// Whether it matters to the other modules if this one follows the contract.

@@ -55,11 +55,12 @@ fn sharing(program: &Program) -> Setting {
     library("a.so", Some(&contract(modules.into(), &[])))
 }
 
-/// As under `-fvisibility=default`: the tables stay, and another module can replace any function.
+/// As in an executable that exports them: the tables stay, and another module can replace any function.
 fn export(program: &mut Program) {
     for it in &mut program.symbols {
         if it.name.starts_with("_ZT") || it.name.starts_with("function.") {
-            (it.linkage, it.binds_locally, it.root) = (Linkage::Exported, false, true);
+            let is_table = it.name.starts_with("_ZTV");
+            (it.linkage, it.binds_locally, it.root) = (Linkage::Exported, is_table, true);
         }
     }
 }

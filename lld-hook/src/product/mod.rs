@@ -44,7 +44,8 @@ pub fn gather(paths: &[PathBuf]) -> Result<Product> {
     let (mut product, mut pending) = (Product::default(), Vec::new());
     for (binary, summary) in binaries.into_iter().zip(summaries) {
         match summary {
-            Some(summary) => {
+            Some(mut summary) => {
+                summary.is_closed.then(|| summary.module.clone_from(&binary.module));
                 let is_linked =
                     |name: &str| summary.libraries.iter().any(|it| it == module_name(name));
                 pending.extend(needed(&binary, is_linked, &runtime, &mut seen, &mut product));

@@ -10,5 +10,5 @@ struct Leaf final : Base {
 int main() {
   Base *made = new Base;
   bool is_leaf = dynamic_cast<Leaf *>(made);
-  SHOW(is_leaf + hide(made)->f() * 10 + hide<Base *>(new Leaf)->f() * 100);
+  SHOW(is_leaf + hide(made)->f() * 10 + hide<Base>(new Leaf)->f() * 100);
 }

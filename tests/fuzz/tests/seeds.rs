@@ -42,8 +42,8 @@ fn an_option_makes_every_program_a_product() {
 
 #[test]
 fn relvt_agrees_with_stock_clang() {
-    let output = fuzz(&["--seeds", "12"]);
-    assert_eq!(output.lines().last(), Some("12 passed, 0 failed"));
+    let output = fuzz(&["--seeds", "24"]);
+    assert_eq!(output.lines().last(), Some("24 passed, 0 failed"));
     for fate in ["converted", "mapped", "resilient", "shared", "private"] {
         let mut demands = output.lines().filter(|it| it.contains("LTO had to make: "));
         assert!(demands.any(|it| it.contains(fate)), "no class had to be {fate}:\n{output}");

@@ -37,7 +37,8 @@ impl Corner<'_> {
         ]);
         let flags = self.flags;
         let compile = |compiler: &str, [own, other]: [&str; 2]| {
-            let start = format!("{compiler} -O2 -fPIC {flags} -Qunused-arguments -include ../all.h -c");
+            let start =
+                format!("{compiler} -O2 -fPIC {flags} -Qunused-arguments -include ../all.h -c");
             format!(
                 "{start} {own} ../library.cpp ../common.cpp ../program.cpp
                  {start} {} ../second.cpp; llvm-ar-22 rc libcommon.a common.o",
@@ -55,7 +56,8 @@ impl Corner<'_> {
         assert!(!stock.is_empty());
 
         for modes in [["-flto=full", "-flto=thin"], ["-flto=thin", "-flto=full"]] {
-            let (compile, link) = (compile("relvt c++", modes), link(&format!("relvt c++ {CONTRACT}")));
+            let (compile, link) =
+                (compile("relvt c++", modes), link(&format!("relvt c++ {CONTRACT}")));
             sandbox.warns(&format!(
                 "rm -rf relvt; mkdir relvt; cd relvt; touch app.relvt; {compile}
                  {link}; relvt product . -o app.relvt; {link}; relvt verify ."
@@ -119,11 +121,12 @@ fn a_module_calls_a_member_pointer_of_a_class_that_it_only_declares() {
 }
 
 #[test]
-fn the_program_s_copy_of_an_inline_table_stands_in_for_the_library_s() {
+fn the_program_s_copy_of_a_weak_table_stands_in_for_the_library_s() {
     Corner {
         header: "struct Shape { virtual int sides() { return 0; } };
                  struct Square final : Shape { int sides() override; };
-                 struct Dot final : Shape {};
+                 template <int> struct Point final : Shape {};
+                 template struct Point<0>; using Dot = Point<0>;
                  Shape *square(); Shape *dot(); bool isDot(Shape *);",
         library: "int Square::sides() { return 4; } Dot constant;
                   Shape *square() { return new Square; } Shape *dot() { return &constant; }
@@ -132,7 +135,7 @@ fn the_program_s_copy_of_an_inline_table_stands_in_for_the_library_s() {
                       printf("%d %d %d\n", !!dynamic_cast<Square *>(square()),
                              !!dynamic_cast<Dot *>(dot()), isDot(new Dot));
                     }"#,
-        expected: ("Dot", "is shared"),
+        expected: ("Point", "is shared"),
         ..Corner::default()
     }
     .check();
