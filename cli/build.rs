@@ -12,8 +12,15 @@ fn main() -> io::Result<()> {
     // links nothing, and gets an empty file.
     let plugin = profile.join("deps/librelvt.so");
     println!("cargo::rustc-env=RELVT_PLUGIN={}", plugin.display());
-    let links = ["ld.relvt", "relvt-c++", "relvt-cc"]
-        .map(|it| unix::fs::symlink("relvt", profile.join(it)));
+    let links = [
+        "ld.relvt",
+        "relvt-c++",
+        "relvt-cc",
+        "relvt-clang-scan-deps",
+        "relvt-llvm-ar",
+        "relvt-llvm-ranlib",
+    ]
+    .map(|it| unix::fs::symlink("relvt", profile.join(it)));
     for made in links.into_iter().chain([fs::File::create_new(plugin).map(drop)]) {
         made.or_else(
             |it| if it.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(it) },

@@ -17,7 +17,8 @@ const FRONTEND: [&str; 9] = [
     "walk",
 ];
 const BRIDGE: [&str; 4] = ["bitcode", "bridge", "demangle", "pipeline"];
-const SHIM: [&str; 7] = ["audit", "product", "resilient", "shared", "stop", "tables", "type_info"];
+const SHIM: [&str; 8] =
+    ["audit", "demand", "product", "resilient", "shared", "stop", "tables", "type_info"];
 const SHIM_TARGETS: [(&str, &str); 2] = [("64", "x86_64-linux-gnu"), ("32", "i686-linux-gnu")];
 
 fn main() {

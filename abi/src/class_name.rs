@@ -30,6 +30,12 @@ impl ClassName {
         Self(format!("{}@{object}", Self::external(mangled)))
     }
 
+    /// The class that the type id of an external class names.
+    pub fn of_type_id(text: &str) -> Option<Self> {
+        // A member pointer's type starts with `M`, and no class's does.
+        text.strip_prefix("_ZTS").filter(|it| !it.starts_with('M')).map(Self::external)
+    }
+
     /// Takes what [`Self::as_str`] gave.
     pub fn from_stored(text: &str) -> Self {
         Self(text.to_owned())

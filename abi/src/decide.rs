@@ -9,12 +9,12 @@ use crate::mapped::schema::{Schema, Wanted};
 use crate::options::Options;
 use crate::plan::{Plan, plan};
 use crate::product::{self, contract::Contract};
-use crate::program::Program;
+use crate::program::{Definition, Program, UnitId};
 use crate::prove::{Proof, idle_globs, prove};
 use crate::regime::Claims;
 use crate::resilient::spare::Spares;
 use crate::verdict::Refusal;
-use crate::{mapped, resilient, warnings};
+use crate::{demand, mapped, resilient, warnings};
 
 #[derive(Clone, Copy)]
 pub struct Link<'a> {
@@ -28,6 +28,24 @@ pub struct Link<'a> {
     /// Needed only under `--relvt-resilient`.
     pub spares: &'a Spares,
     pub demangle: Demangle<'a>,
+}
+
+impl Link<'_> {
+    /// Whether `--relvt-private` covers a class's file, wherever each of its units has that.
+    pub fn is_private(&self, definition: &Definition) -> bool {
+        let (file, globs) = (&definition.facts.file, &self.options.private);
+        let is_covered_now = |&unit: &UnitId| {
+            self.program.units[unit].relocate(file).is_some_and(|it| globs.match_path(&it))
+        };
+        let is_covered = globs.match_path(file)
+            || (!definition.units.is_empty() && definition.units.iter().all(is_covered_now));
+        is_covered && !self.is_public(definition)
+    }
+
+    pub fn is_public(&self, definition: &Definition) -> bool {
+        let globs = &self.options.public;
+        !globs.is_empty() && self.program.paths_of(definition).any(|it| globs.match_path(&it))
+    }
 }
 
 pub struct Decisions {
@@ -58,6 +76,7 @@ pub fn decide(link: Link) -> Result<Decisions, Refusal> {
     let schema_lines = mapped::emit(&mut emitter)?;
     resilient::emit(&mut emitter, &exports, &provided)?;
     product::emit(&mut emitter, &claims, &product)?;
+    demand::emit(&mut emitter);
     let definitions = emitter.finish()?;
 
     let Link { program, evidence, options, demangle, .. } = link;

@@ -1,5 +1,6 @@
 //! What the rest of the link looks like: the output, and the inputs that relvt did not compile.
 
+use crate::options::Globs;
 use crate::product::note::Note;
 use serde::{Deserialize, Serialize};
 
@@ -23,10 +24,18 @@ pub struct Evidence {
     /// `--emit-relocs`, with which BOLT moves functions, though not the distances to them.
     pub emits_relocations: bool,
     pub backends: Backends,
+    /// The numbers of `mmap`, `mprotect` and `mremap`, if relvt knows the target.
+    pub memory_calls: Option<[i32; 3]>,
     /// The option that exports symbols from an executable.
     pub export_option: Option<String>,
     /// Whether that exports only the symbols that it names.
     pub exports_by_name: bool,
+    /// Whether lld exports every symbol of default visibility that nothing hides.
+    pub exports_all: bool,
+    /// Whether the link has a version script or `--exclude-libs`.
+    pub hides_symbols: bool,
+    /// What a version script lists, if it makes all else local.
+    pub only_exports: Option<Globs>,
     /// Whether a linker script has `SECTIONS`, or `--orphan-handling` is not `place`. A section
     /// with a new name may then be misplaced, dropped or refused.
     pub places_sections: bool,
@@ -41,6 +50,7 @@ impl Evidence {
         Self {
             module: self.module.clone(),
             export_option: self.export_option.clone(),
+            only_exports: self.only_exports.clone(),
             unlisted: self.unlisted.clone(),
             inputs: Vec::new(),
             ..*self

@@ -27,6 +27,36 @@ pub struct Unit {
     pub debug_types: bool,
     /// Bitcode, in Base64, of inline virtual functions that only a resilient library could need.
     pub spare: String,
+    /// The symbols that `-fvisibility=hidden` would leave exported, with the `_ZTV` of each such
+    /// class. `None` if the file was compiled with that option, or does not say.
+    pub marked_exports: Option<Vec<String>>,
+    pub origin: Option<Origin>,
+    /// Not stored: each link finds it out.
+    pub moved: Option<Move>,
+}
+
+/// A source file as it was compiled.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// In the form of [`Class::file`].
+    pub path: String,
+    pub digest: u64,
+}
+
+/// The directory in which a unit has its files, and the one in which they are now.
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub from: String,
+    pub to: String,
+}
+
+impl Unit {
+    /// Where one of its files is now, if that is elsewhere.
+    pub fn relocate(&self, file: &str) -> Option<String> {
+        let Move { from, to } = self.moved.as_ref()?;
+        let rest = file.strip_prefix(from).filter(|it| !it.starts_with('/'))?;
+        Some(format!("{to}{rest}"))
+    }
 }
 
 /// What a vtable carries with it.

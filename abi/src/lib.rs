@@ -14,6 +14,7 @@
 
 mod class_name;
 pub mod decide;
+pub mod demand;
 pub mod dispatch;
 pub mod emit;
 pub mod evidence;

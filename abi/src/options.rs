@@ -10,6 +10,8 @@ pub struct Options {
     pub keep: Globs,
     /// Headers and source files whose classes no other module uses.
     pub private: Globs,
+    /// Headers and source files whose classes other modules are meant to use.
+    pub public: Globs,
     /// Link inputs that never use the program's classes.
     pub trust: Globs,
     /// Classes that the library describes, so that its clients can find their slots by name.
@@ -22,6 +24,7 @@ pub struct Options {
     pub calls: CallForm,
     pub strict: bool,
     pub audit: bool,
+    pub on_demand: bool,
 }
 
 impl Options {
@@ -90,6 +93,15 @@ impl From<Globs> for Vec<String> {
 impl Globs {
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
+    }
+
+    /// These and some more. `None` if one of those is no glob.
+    pub fn with(&self, more: &[String]) -> Option<Self> {
+        [&self.patterns, more].concat().try_into().ok()
+    }
+
+    pub fn match_whole(&self, text: &str) -> bool {
+        self.set.is_match(text)
     }
 
     /// Matches the whole path, or what follows any `/` in it.

@@ -20,7 +20,7 @@ define_index_type! { pub struct SymbolId = u32; IMPL_RAW_CONVERSIONS = true; }
 define_index_type! { pub struct TableId = u32; IMPL_RAW_CONVERSIONS = true; }
 define_index_type! { pub struct PartId = u32; IMPL_RAW_CONVERSIONS = true; }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     pub pointer_size: u32,
     /// What `mprotect` may need its memory aligned to on the target.
@@ -39,7 +39,7 @@ pub struct Program {
     pub doubts: Vec<Doubt>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct KnownClass {
     pub name: ClassName,
     /// One for each way in which the source files describe it. None if no marked file does.
@@ -48,7 +48,7 @@ pub struct KnownClass {
     pub reach: Vec<PartId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Definition {
     pub facts: Class,
     /// Parallel to `facts.bases`.
@@ -56,7 +56,7 @@ pub struct Definition {
     pub units: Vec<UnitId>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Symbol {
     pub name: String,
     pub kind: SymbolKind,
@@ -155,7 +155,7 @@ pub enum Linkage {
     Outside,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Table {
     pub symbol: SymbolId,
     /// The most derived class, or for a construction vtable the base under construction.
@@ -190,7 +190,7 @@ impl Part {
 }
 
 /// A marker and its call sites.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Read {
     pub symbol: SymbolId,
     pub marker: Marker<ClassId>,
@@ -229,7 +229,7 @@ pub struct Vtt {
 }
 
 /// Something in the IR that rules a class out.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Doubt {
     /// `None` rules out every class.
     pub class: Option<ClassId>,
@@ -323,6 +323,13 @@ impl Program {
         let definitions = &self.classes[class].definitions;
         let complete = |it: &&Definition| it.facts.dynamic || !it.bases.is_empty();
         definitions.iter().find(complete).or(definitions.first())
+    }
+
+    /// A class's file as it was compiled, and where that is now.
+    pub fn paths_of<'a>(&'a self, definition: &'a Definition) -> impl Iterator<Item = String> {
+        let file = &definition.facts.file;
+        let moved = definition.units.iter().filter_map(|&it| self.units[it].relocate(file));
+        std::iter::once(file.clone()).chain(moved)
     }
 
     pub fn facts(&self, class: ClassId) -> Option<&Class> {

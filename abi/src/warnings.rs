@@ -1,9 +1,11 @@
 //! What a link tells the user without being asked: set-ups that relvt cannot handle, and
 //! suspicion that the user may be able to lift.
 
+use crate::decide::{Decisions, Link};
 use crate::evidence::{Evidence, Input, InputKind, Language, Output};
-use crate::program::Program;
+use crate::program::{ClassId, Program};
 use crate::prove::{Hierarchy, Proof};
+use crate::report::{Outcome, gain_of_promise};
 use crate::verdict::Reason;
 use itertools::Itertools;
 
@@ -68,7 +70,6 @@ pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<St
         warnings.extend(foreign_code(evidence, proof));
     }
     warnings.extend(doubtful_libraries(evidence, proof));
-    warnings.extend(shared_headers(program, proof));
     let is_client = evidence.inputs.iter().any(crate::resilient::describes_classes);
     let foreign = proof.surroundings.foreign.first().filter(|_| is_client);
     if let Some(input) = foreign.and_then(|(_, name)| named(evidence, name)) {
@@ -108,9 +109,12 @@ fn doubt(input: &Input) -> Option<&str> {
     }
 }
 
+pub(crate) fn trust_glob(input: &Input) -> String {
+    format!("*/{}", globset::escape(input.path.rsplit('/').next().unwrap_or_default()))
+}
+
 fn trust(input: &Input) -> String {
-    let file = input.path.rsplit('/').next().unwrap_or_default();
-    let glob = format!("*/{}", globset::escape(file)).replace('\'', r"'\''");
+    let glob = trust_glob(input).replace('\'', r"'\''");
     format!("pass --relvt-trust='{glob}' if it never uses your classes")
 }
 
@@ -168,15 +172,22 @@ fn doubtful_libraries(evidence: &Evidence, proof: &Proof) -> Option<String> {
     ))
 }
 
-fn shared_headers(program: &Program, proof: &Proof) -> Option<String> {
-    let held = held_back_by(proof, Reason::SharedHeader);
+/// This one has to wait for the optimiser, because its figure is that of the report's advice.
+pub fn shared_headers(link: Link, decisions: &Decisions, outcome: &Outcome) -> Option<String> {
+    let proof = &decisions.proof;
+    let is_public =
+        |&class: &ClassId| link.program.definition(class).is_some_and(|it| link.is_public(it));
+    let mut held = held_back_by(proof, Reason::SharedHeader);
+    held.retain(|it| !it.classes.iter().any(is_public));
     let classes = classes_keep(&held)?;
-    let tables = held.iter().flat_map(|it| &it.tables);
-    let gain: u64 = tables.map(|&it| program.symbols[program.tables[it].symbol].pointers()).sum();
+    let gain = match gain_of_promise(link, decisions, outcome).relocations {
+        ..=0 => String::new(),
+        gain => format!(", to save up to {gain} relocations"),
+    };
     Some(format!(
         "{classes}: {}, so other code may include headers such as {}\n\
-         >>> pass --relvt-private=GLOB for the headers that no other code includes, to save up to \
-         {gain} relocations",
+         >>> pass --relvt-private=GLOB for the headers that no other code includes{gain}\n\
+         >>> pass --relvt-public=GLOB for those that are public on purpose",
         proof.surroundings.open.as_deref()?,
         held[0].causes[0].witness.file.as_deref()?,
     ))

@@ -1,7 +1,10 @@
-# relvt_enable(<target> [THIN] [PRODUCT <contract>] [OPTIONS <link option>...])
+# relvt_enable(<target> [THIN] [DEBUG] [PRODUCT <contract>] [OPTIONS <link option>...])
 #
 # Compiles a target with relvt and LTO, and links it with ld.relvt. Call it for each static library
 # that goes into the target too. OPTIONS are those of ld.relvt, such as --relvt-private=*.
+#
+# The configuration Debug is left alone, since LTO would slow each edit. DEBUG includes it for one
+# target, and the variable RELVT_DEBUG for all.
 #
 # PRODUCT makes an executable, a shared library or a plugin a module of a product: it is linked with
 # that contract, and again whenever the contract changes. A missing contract is made blank, which
@@ -16,7 +19,7 @@
 set(relvt_VERSION @VERSION@)
 
 function(relvt_enable target)
-  cmake_parse_arguments(PARSE_ARGV 1 given THIN PRODUCT OPTIONS)
+  cmake_parse_arguments(PARSE_ARGV 1 given "THIN;DEBUG" PRODUCT OPTIONS)
   if(given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "relvt_enable: unknown arguments: ${given_UNPARSED_ARGUMENTS}")
   endif()
@@ -35,11 +38,17 @@ function(relvt_enable target)
     set(lto -flto=thin)
   endif()
 
+  # Resilient and mapped classes change what the program can do, so no build may lack them.
+  set(active "$<NOT:$<CONFIG:Debug>>")
+  if(given_DEBUG OR RELVT_DEBUG OR "${given_OPTIONS}" MATCHES "--relvt-(mapped|resilient)=")
+    set(active 1)
+  endif()
+
   # C needs no marking, so it can keep any compiler.
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${lto}>")
-  foreach(option @PLUGIN_OPTIONS@)
-    target_compile_options(${target} PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:${option}${home}/librelvt.so>")
+  set(flags @PLUGIN_OPTIONS@)
+  list(TRANSFORM flags APPEND "${home}/librelvt.so")
+  foreach(flag ${lto} ${flags} @CACHE_SALT@)
+    target_compile_options(${target} PRIVATE "$<$<AND:${active},$<COMPILE_LANGUAGE:CXX>>:${flag}>")
   endforeach()
   target_include_directories(${target} SYSTEM PRIVATE "${home}/include")
 
@@ -50,16 +59,23 @@ function(relvt_enable target)
     set(scope INTERFACE)
   endif()
   list(TRANSFORM given_OPTIONS PREPEND "LINKER:")
-  target_link_options(${target} ${scope} ${lto} -fuse-ld=lld "--ld-path=${linker}" ${given_OPTIONS})
+  foreach(flag ${lto} -fuse-ld=lld "--ld-path=${linker}" ${given_OPTIONS})
+    _relvt_link_option(${target} ${scope} "${active}" "${flag}")
+  endforeach()
 
   if(DEFINED given_PRODUCT AND scope STREQUAL PRIVATE)
     _relvt_find_product("${given_PRODUCT}" contract modules)
     # Unlike LINKER:, this leaves a comma in the path alone.
-    target_link_options(${target} PRIVATE "SHELL:-Xlinker \"--relvt-product=${contract}\"")
+    _relvt_link_option(${target} PRIVATE "${active}" "SHELL:-Xlinker \"--relvt-product=${contract}\"")
     set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${contract}")
     set_property(TARGET ${modules} APPEND PROPERTY RELVT_FILES "$<TARGET_FILE:${target}>")
     add_dependencies(${modules} ${target})
   endif()
+endfunction()
+
+function(_relvt_link_option target scope condition option)
+  string(REPLACE ">" "$<ANGLE-R>" option "${option}")
+  target_link_options(${target} ${scope} "$<${condition}:${option}>")
 endfunction()
 
 function(relvt_add_contract name path)

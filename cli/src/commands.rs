@@ -28,8 +28,9 @@ pub enum Command {
     Doctor,
     /// Print the directory that has relvt's files for CMake, pkg-config, debuggers and shells
     Prefix,
-    /// Print a report from -Wl,--relvt-report=FILE, and what to change to gain more
+    /// Print a report from -Wl,--relvt-report, or the sum of a directory of them, and what would gain more
     Report {
+        #[arg(value_name = "FILE|DIR")]
         file: PathBuf,
         /// List every hierarchy, not only the largest
         #[arg(long)]
@@ -37,7 +38,7 @@ pub enum Command {
     },
     /// Prove the classes across a product's executables, libraries and plugins, and write a contract
     Product(Product),
-    /// Explain the verdict on one class in a report or a contract
+    /// Explain the verdict on one class in a report, a directory of reports or a contract
     Why { file: PathBuf, class: String },
     /// Show the relocations, dirty pages and sections of an ELF file, or compare two
     Size {
@@ -45,6 +46,9 @@ pub enum Command {
         other: Option<PathBuf>,
         #[arg(long)]
         json: bool,
+        /// Exit with 1 if relocations, dirty-pages or bytes pass N, or with two files grow by more
+        #[arg(long, value_name = "FIGURE=N[%]")]
+        budget: Vec<crate::size::Budget>,
     },
     /// Check the converted vtables of linked files, and that the modules of a product agree
     Verify {

@@ -20,7 +20,7 @@ int main() {
 
 /// Also says whether all is well.
 pub fn run() -> (String, bool) {
-    let installation = Installation::prepare();
+    let installation = Installation::examine();
     let path = |found: Result<PathBuf>| found.map(|it| it.display().to_string());
     let mut checks =
         vec![("compiler", path(tools::clang("clang++"))), ("linker", path(tools::lld()))];
@@ -55,12 +55,12 @@ fn try_program(driver: &Path) -> Result<String> {
     let (source, program) = (directory.path().join("test.cpp"), directory.path().join("test"));
     std::fs::write(&source, PROGRAM)?;
     let built = Command::new(driver).arg("-O2").arg(source).arg("-o").arg(&program).output()?;
-    ensure!(
-        built.status.success(),
-        "it does not build\n{}\
-         >>> if a header or a library is missing, install the C++ library: apt install g++",
-        String::from_utf8_lossy(&built.stderr)
-    );
+    let messages = String::from_utf8_lossy(&built.stderr);
+    let lacks_library = ["file not found", "unable to find library", "cannot open crt"]
+        .iter()
+        .any(|it| messages.contains(it));
+    let advice = if lacks_library { ">>> install the C++ library: apt install g++" } else { "" };
+    ensure!(built.status.success(), "it does not build\n{messages}{advice}");
     let verified = verify(&Linked::open(&program)?)?;
     ensure!(
         verified.tables.is_some(),

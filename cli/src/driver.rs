@@ -1,10 +1,12 @@
 //! `relvt c++` and `relvt cc`: Clang with relvt's flags in front, so that the user's own win.
 
-use crate::install::{Installation, tools};
+use crate::caches;
+use crate::install::{Installation, build_id, tools};
 use anyhow::{Context, Result};
 use relvt_abi::LLVM_VERSION;
 use relvt_abi::evidence::ASSEMBLED;
 use relvt_lld_hook::arguments::with_path;
+use relvt_lld_hook::survey::Choices;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
@@ -26,9 +28,20 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
         Language::Cxx => ("clang++", "--driver-mode=g++"),
     };
     let clang = tools::clang(name)?;
-    let mut command = Command::new(&clang);
+    if arguments.first().is_some_and(|it| it == caches::QUESTION) {
+        println!("{}", caches::identity(&clang)?);
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (mut command, installation) = (Command::new(&clang), Installation::prepare()?);
+    // With no LTO there is nothing to mark, and the user may have any linker.
+    let Choices { disables_lto, other_linker } = Choices::of(arguments);
+    let has_lto =
+        !disables_lto || arguments.iter().any(|it| it.as_encoded_bytes().starts_with(b"@"));
+    let steps = Steps { compile: has_lto, link: has_lto || other_linker.is_none() };
     // Clang knows which of its steps it will run; the flags of the others must not draw a warning.
-    command.args([mode, "--start-no-unused-arguments"]).args(flags(true, true)?);
+    command.args([mode, "--start-no-unused-arguments"]).args(flags(&installation, steps));
+    command.args((!steps.compile).then(|| with_path("-idirafter", &installation.headers())));
+    command.args(caches::flags(&installation, &clang, arguments)?);
     // Clang 19 does not pass this on by itself.
     if LLVM_VERSION == 19 && arguments.iter().any(|it| it == "-ffat-lto-objects") {
         command.arg("-Wl,--fat-lto-objects");
@@ -45,7 +58,8 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
 /// One line, quoted for a shell.
 pub fn flags_text(compile: bool, link: bool) -> Result<String> {
     let mut words = Vec::new();
-    for flag in flags(compile, link)? {
+    let flags = flags(&Installation::prepare()?, Steps { compile, link });
+    for flag in flags.into_iter().chain(compile.then(|| cache_salt().into())) {
         let flag = flag.to_str().context("relvt is installed under a path that is not UTF-8")?;
         // A plain word stays plain, because `$(relvt flags ...)` does not remove quotes.
         let plain = flag.chars().all(|it| it.is_alphanumeric() || "-+=_./@:,".contains(it));
@@ -54,8 +68,19 @@ pub fn flags_text(compile: bool, link: bool) -> Result<String> {
     Ok(words.join(" ") + "\n")
 }
 
-fn flags(compile: bool, link: bool) -> Result<Vec<OsString>> {
-    let (installation, mut flags) = (Installation::prepare()?, vec![OsString::from("-flto")]);
+/// A flag that Clang ignores. A compiler cache hashes it, as it does not the plugin's file.
+pub fn cache_salt() -> String {
+    format!("-frandom-seed=relvt-{:016x}", build_id())
+}
+
+#[derive(Clone, Copy)]
+struct Steps {
+    compile: bool,
+    link: bool,
+}
+
+fn flags(installation: &Installation, Steps { compile, link }: Steps) -> Vec<OsString> {
+    let mut flags = vec![OsString::from("-flto")];
     if compile {
         flags.extend(PLUGIN_OPTIONS.iter().map(|it| with_path(it, &installation.plugin())));
         flags.push(with_path("-idirafter", &installation.headers()));
@@ -64,5 +89,5 @@ fn flags(compile: bool, link: bool) -> Result<Vec<OsString>> {
         // The first flag says what kind of linker the second names.
         flags.extend(["-fuse-ld=lld".into(), with_path("--ld-path=", &installation.linker())]);
     }
-    Ok(flags)
+    flags
 }

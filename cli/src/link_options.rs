@@ -28,6 +28,9 @@ struct LinkOptions {
     /// Declare that no other module uses the classes of these headers or source files
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_private: Vec<String>,
+    /// Declare that other modules are meant to use the classes of these headers
+    #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
+    relvt_public: Vec<String>,
     /// Declare that these objects or libraries never use your classes
     #[arg(long, value_name = "GLOB", require_equals = true, value_parser = NonEmpty::new())]
     relvt_trust: Vec<String>,
@@ -44,8 +47,8 @@ struct LinkOptions {
     /// The file that fixes the vptrs of mapped classes; the link creates and extends it
     #[arg(long, value_name = "FILE", require_equals = true)]
     relvt_schema: Option<PathBuf>,
-    /// Write what was converted, and why the rest was not, as JSON
-    #[arg(long, value_name = "FILE", require_equals = true)]
+    /// Write what was converted, and why the rest was not, as JSON; a directory gets a file for each output
+    #[arg(long, value_name = "FILE|DIR", require_equals = true)]
     relvt_report: Option<PathBuf>,
     /// Fail the link if a virtual call does not fit a vtable that it can reach
     #[arg(long)]
@@ -53,6 +56,9 @@ struct LinkOptions {
     /// Stop the program when outside code uses a converted vtable
     #[arg(long)]
     relvt_audit: bool,
+    /// Build standard vtables and other constant pointer data when code first needs them
+    #[arg(long)]
+    relvt_on_demand: bool,
     /// Convert only the first N hierarchies
     #[arg(long, value_name = "N", require_equals = true)]
     relvt_limit: Option<usize>,
@@ -127,6 +133,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Settings> {
     let options = Options {
         keep: globs(&given.relvt_keep).context("--relvt-keep")?,
         private: globs(&given.relvt_private).context("--relvt-private")?,
+        public: globs(&given.relvt_public).context("--relvt-public")?,
         trust: globs(&given.relvt_trust).context("--relvt-trust")?,
         resilient: globs(&given.relvt_resilient).context("--relvt-resilient")?,
         mapped: globs(&given.relvt_mapped).context("--relvt-mapped")?,
@@ -142,6 +149,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Settings> {
         },
         strict: given.relvt_strict,
         audit: given.relvt_audit,
+        on_demand: given.relvt_on_demand,
     };
     let schema = given.relvt_schema.as_deref().map(Snapshot::take).transpose()?;
     let contract =

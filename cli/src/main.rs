@@ -1,7 +1,9 @@
 //! The `relvt` command. Under its other names, it is the linker or a compiler.
 
 mod abi;
+mod caches;
 mod commands;
+mod companions;
 mod doctor;
 mod driver;
 mod install;
@@ -9,6 +11,7 @@ mod link_options;
 mod linker;
 mod product;
 mod report;
+mod reports;
 mod size;
 mod table;
 mod verify;
@@ -55,9 +58,19 @@ fn run() -> Result<ExitCode> {
         [name, rest @ ..] if Path::new(name).ends_with(install::CC) => {
             return driver::run(Language::C, rest);
         }
+        [_, word] if word == caches::QUESTION => {
+            return driver::run(Language::Cxx, &arguments[1..]);
+        }
         [_, word, rest @ ..] if word == "c++" => return driver::run(Language::Cxx, rest),
         [_, word, rest @ ..] if word == "cc" => return driver::run(Language::C, rest),
-        _ => {}
+        [name, rest @ ..] => {
+            if let Some(tool) =
+                companions::NAMES.into_iter().find(|it| Path::new(name).ends_with(it))
+            {
+                return companions::run(tool, rest);
+            }
+        }
+        [] => {}
     }
     let mut status = ExitCode::SUCCESS;
     let text = match Cli::parse().command {
@@ -69,10 +82,22 @@ fn run() -> Result<ExitCode> {
             text
         }
         Command::Prefix => format!("{}\n", install::Installation::prepare()?.prefix.display()),
-        Command::Report { file, all } => report::render(&read_report(&file)?, all),
+        Command::Report { file, all } if file.is_dir() => {
+            report::build::render(&reports::read_all(&file)?, all)
+        }
+        Command::Report { file, all } => report::render(&reports::read(&file)?, all),
         Command::Product(given) => product::run(&given)?,
         Command::Why { file, class } => explain(&file, &class)?,
-        Command::Size { binary, other, json } => size::render(&binary, other.as_deref(), json)?,
+        Command::Size { binary, other, json, budget } => {
+            let (text, overruns) = size::render(&binary, other.as_deref(), json, &budget)?;
+            overruns.iter().for_each(|it| eprintln!("relvt: error: {it}"));
+            // A closed pipe must not pass for a budget that was kept.
+            if !overruns.is_empty() {
+                drop(io::stdout().write_all(text.as_bytes()));
+                return Ok(ExitCode::FAILURE);
+            }
+            text
+        }
         Command::Verify { paths, trust } => verify::render(&paths, &trust)?,
         Command::Abi(Abi::Show { library }) => abi::show(&library)?,
         Command::Abi(Abi::Diff { old, new }) => match abi::compare(&old, &new) {
@@ -89,6 +114,9 @@ fn run() -> Result<ExitCode> {
 
 /// A report is JSON. A contract is TOML, which cannot start with a brace.
 fn explain(file: &Path, class: &str) -> Result<String> {
+    if file.is_dir() {
+        return why::render_all(&reports::read_all(file)?, class);
+    }
     let (text, name) = (relvt_lld_hook::text::read(file)?, || file.display().to_string());
     match text.lines().any(|it| it.starts_with("version")) && !text.trim_start().starts_with('{') {
         true => {
@@ -98,6 +126,7 @@ fn explain(file: &Path, class: &str) -> Result<String> {
     }
 }
 
-fn read_report(file: &Path) -> Result<Report> {
-    Report::parse(&relvt_lld_hook::text::read(file)?).with_context(|| file.display().to_string())
+fn demangle(symbol: &str) -> String {
+    let parsed = cpp_demangle::Symbol::new(symbol).ok();
+    parsed.and_then(|it| it.demangle().ok()).unwrap_or_else(|| symbol.to_owned())
 }

@@ -1,6 +1,7 @@
 //! `relvt product`: writes a contract, and says what it converts and what stops the rest.
 
 use crate::commands::Product;
+use crate::demangle;
 use crate::link_options::globs;
 use crate::table::{self, figure, printable};
 use anyhow::{Context, Result};
@@ -26,11 +27,6 @@ pub fn run(Product { paths, output, keep, trust }: &Product) -> Result<String> {
     };
     let sections = [binaries(&proved.contract), totals(&proved), obstacles(&proved), next + "\n"];
     Ok(sections.iter().filter(|it| !it.is_empty()).join("\n"))
-}
-
-fn demangle(symbol: &str) -> String {
-    let parsed = cpp_demangle::Symbol::new(symbol).ok();
-    parsed.and_then(|it| it.demangle().ok()).unwrap_or_else(|| symbol.to_owned())
 }
 
 fn binaries(contract: &Contract) -> String {

@@ -21,6 +21,13 @@ pub fn render(
     table.lines().map(|line| line.trim_end().to_owned()).join("\n") + "\n"
 }
 
+pub fn shorten(name: &str, width: usize) -> String {
+    match name.char_indices().nth(width) {
+        Some((end, _)) => format!("{}...", &name[..end]),
+        None => name.to_owned(),
+    }
+}
+
 pub fn figure(value: impl Separable) -> String {
     value.separate_with_commas()
 }

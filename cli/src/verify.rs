@@ -18,7 +18,11 @@ pub fn render(paths: &[PathBuf], trust: &[String]) -> Result<String> {
         return one_file(file);
     }
     let binaries = product::find(paths)?;
-    ensure!(!binaries.is_empty(), "there is no executable or shared library in {}", paths.iter().map(|it| it.display()).join(", "));
+    ensure!(
+        !binaries.is_empty(),
+        "there is no executable or shared library in {}",
+        paths.iter().map(|it| it.display()).join(", ")
+    );
     let checked: String = binaries.iter().map(|it| one_file(&it.path)).try_collect()?;
     let problems = product::check_tree(&binaries, &trust)?;
     let problems =

@@ -4,8 +4,21 @@ use crate::table::{figure, printable};
 use anyhow::{Result, bail};
 use itertools::Itertools;
 use relvt_abi::options::Globs;
+use relvt_abi::product::summary::without_arguments;
 use relvt_abi::report::{Hierarchy, Report};
 use relvt_abi::verdict::Reason;
+
+/// For each output that has the class.
+pub fn render_all(reports: &[(String, Report)], wanted: &str) -> Result<String> {
+    let each = reports
+        .iter()
+        .map(|(name, it)| Ok(format!("In {}:\n{}", printable(name), render(it, wanted)?)));
+    let (found, errors): (Vec<String>, Vec<anyhow::Error>) = each.partition_result();
+    match errors.into_iter().next().filter(|_| found.is_empty()) {
+        Some(error) => Err(error),
+        None => Ok(found.join("\n")),
+    }
+}
 
 pub fn render(report: &Report, wanted: &str) -> Result<String> {
     let classes = || {
@@ -20,7 +33,11 @@ pub fn render(report: &Report, wanted: &str) -> Result<String> {
     let mut found = classes().filter(|(.., name)| *name == wanted).collect_vec();
     if found.is_empty() {
         let glob = Globs::try_from(vec![wanted.to_owned()])?;
-        found = classes().filter(|(.., name)| glob.match_class(name)).collect();
+        // A template's bare name stands for all of its instances.
+        let bare = |name: &str| without_arguments(name).replace("<...>", "");
+        found = classes()
+            .filter(|(.., name)| glob.match_class(name) || glob.match_class(&bare(name)))
+            .collect();
     }
     if found.is_empty() {
         bail!(

@@ -1,7 +1,8 @@
 //! Gathers what `relvt_abi` decides from, and does the little I/O that a decision leads to.
 
+use crate::checkout;
 use crate::evidence::{self, Bitcode, ReadBitcode};
-use crate::protocol::{self, Reply, Request};
+use crate::protocol::{self, Planning, Reply, Request, Stage};
 use crate::survey::Survey;
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -55,11 +56,14 @@ impl Decided {
     /// It takes LLVM to demangle a name and to read bitcode, so the plugin lends those two.
     pub fn new(
         request: &'static Request,
-        program: Program,
+        mut program: Program,
         evidence: Evidence,
         demangle: fn(&str) -> String,
         read_bitcode: fn(&[u8]) -> Result<Bitcode>,
     ) -> Result<Self> {
+        if let Stage::Convert(survey) | Stage::Plan(Planning { survey, .. }) = &request.stage {
+            checkout::locate(&mut program, &request.options, &survey.directory);
+        }
         let units = program.units.iter_enumerated();
         let units =
             units.filter(|(_, it)| !it.spare.is_empty() && !request.options.resilient.is_empty());
@@ -88,11 +92,15 @@ impl Decided {
         self.inputs.link()
     }
 
-    /// `result` is called only if the user wants a report.
-    pub fn reply(&self, outcome: protocol::Outcome, result: impl FnOnce() -> Outcome) -> Reply {
-        let wants_report = self.inputs.request.wants_report;
+    pub fn reply(&self, outcome: protocol::Outcome, result: &Outcome) -> Reply {
+        let (link, decisions) = (self.link(), &self.decisions);
         let report =
-            wants_report.then(|| report::build(self.link(), &self.decisions, &result()).to_json());
-        Reply { outcome, report, warnings: self.decisions.warnings.clone() }
+            self.inputs.request.wants_report.then(|| report::build(link, decisions, result));
+        let warnings = decisions
+            .warnings
+            .iter()
+            .cloned()
+            .chain(warnings::shared_headers(link, decisions, result));
+        Reply { outcome, report, warnings: warnings.collect() }
     }
 }

@@ -5,11 +5,13 @@
 //! [`evidence`]. When lld has ended, [`verify`] checks what it wrote.
 
 pub mod arguments;
+mod checkout;
 pub mod contract;
 pub mod decided;
 pub mod elf;
 pub mod evidence;
 pub mod files;
+pub mod fragments;
 pub mod memory;
 pub mod product;
 pub mod protocol;

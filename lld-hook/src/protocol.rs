@@ -13,12 +13,14 @@
 //! inputs, so plain lld can replay the link.
 
 use crate::arguments::{Arguments, Id};
+use crate::decided::Decided;
 use crate::memory::{self, MemoryFile};
 use crate::survey::Survey;
 use crate::{contract, schema, stored};
 use anyhow::{Context, Result};
 use relvt_abi::emit::Rewrite;
 use relvt_abi::options::Options;
+use relvt_abi::report::Report;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs;
@@ -60,8 +62,8 @@ pub struct Planning {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Reply {
     pub outcome: Outcome,
-    /// As JSON, if the request wants it.
-    pub report: Option<String>,
+    /// If the request wants it.
+    pub report: Option<Report>,
     pub warnings: Vec<String>,
 }
 
@@ -79,9 +81,6 @@ pub struct Plan {
     /// Further inputs of the real link, in this order.
     pub files: Vec<PlanFile>,
     pub changes: Changes,
-    /// Set if each ThinLTO backend must run the plugin. LLVM's cache knows nothing of what a plugin
-    /// does, so this digest of it goes into the cache's key.
-    pub backend_digest: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,6 +103,18 @@ pub struct Changes {
     /// The new names of that code's internal symbols, and those of them that the plan refers to.
     pub promoted: BTreeSet<String>,
     pub needed: Vec<String>,
+    /// Whether each module says in the output what it builds on demand.
+    pub leaves_tally: bool,
+}
+
+impl Changes {
+    pub fn for_backends(decided: &Decided) -> Self {
+        Self {
+            backend_rewrites: decided.decisions.definitions.backend_rewrites.clone(),
+            leaves_tally: decided.link().evidence.takes_summary,
+            ..Self::default()
+        }
+    }
 }
 
 /// A request that is among lld's inputs, for as long as this lives.

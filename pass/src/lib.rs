@@ -1,16 +1,6 @@
-//! The plugin that Clang and lld load. Each folder is one step, and uses only those above it here.
+//! The plugin that Clang and lld load. Each folder is one step of the pipeline.
 //!
-//! | Folder | Runs in | Job |
-//! | --- | --- | --- |
-//! | `llvm` | | The wrapper of LLVM's C API |
-//! | `frontend` | Clang | Records what the IR does not say about classes |
-//! | `mark` | Clang | Turns each read of a vtable into a call of a marker |
-//! | `describe` | either | Reads a module into plain data, from which `relvt_abi` decides |
-//! | `prepare` | either | Adds the markers that depend on optimised code |
-//! | `export` | Clang | Readies an object for ThinLTO, with its own description in it |
-//! | `emit` | lld | Writes the plan's data, functions and markers into modules of their own |
-//! | `apply` | lld | Makes the few changes that need the program's own code |
-//! | `link` | lld | Runs those steps for full LTO and for ThinLTO |
+//! `docs/contributing.md` lists them in order. A folder uses only those before it.
 
 mod apply;
 mod describe;
@@ -37,6 +27,7 @@ impl Plugin for Relvt {
             Step::BeforeLink => link::before(module).map(|()| true),
             Step::StartLink => link::start(module).map(|()| true),
             Step::FinishLink => link::finish(module).map(|()| true),
+            Step::FinishThinBackend => link::finish_thin_backend(module),
             Step::StartThinBackend => link::start_thin_backend(module).map(|()| true),
         })
     }

@@ -65,6 +65,17 @@ impl Processor {
         }
     }
 
+    /// Whether LLVM has a convention here in which the callee saves the integer registers.
+    pub fn has_preserve_most(triple: &str) -> bool {
+        triple.starts_with("x86_64") || Self::of(triple) == Some(Self::AArch64)
+    }
+
+    /// Here LLVM 19 emits the distance to an `unnamed_addr` function as a 31-bit relocation, which
+    /// loses the sign.
+    pub fn needs_named_addresses(triple: &str) -> bool {
+        crate::LLVM_VERSION <= 19 && ["arm", "thumb"].iter().any(|it| triple.starts_with(it))
+    }
+
     /// False where LLVM can give the distance to a function's PLT entry.
     pub fn needs_forwarders(triple: &str) -> bool {
         Self::of(triple).is_some() && !triple.starts_with("x86_64")

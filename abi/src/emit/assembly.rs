@@ -55,11 +55,10 @@ pub fn unloaded(definitions: &Definitions, image: Option<&Image>) -> String {
     let map = image
         .filter(|it| !it.blocks.is_empty())
         .map(|it| (slot_map::SECTION, slot_map::encode(&it.slots)));
-    let sections = map.iter().chain(&definitions.unloaded).map(|(name, bytes)| {
-        format!(
-            ".pushsection {name},\"\",%progbits\n.byte {}\n.popsection\n",
-            bytes.iter().join(",")
-        )
-    });
-    sections.collect()
+    map.iter().chain(&definitions.unloaded).map(|(name, bytes)| section(name, bytes)).collect()
+}
+
+/// Adds to a section that is never loaded.
+pub fn section(name: &str, bytes: &[u8]) -> String {
+    format!(".pushsection {name},\"\",%progbits\n.byte {}\n.popsection\n", bytes.iter().join(","))
 }

@@ -15,6 +15,7 @@ pub enum ShimFile {
     Resilient,
     Shared,
     Product,
+    Demand,
 }
 
 impl ShimFile {
@@ -32,6 +33,7 @@ impl ShimFile {
             (Self::Resilient, has(shim::BINDINGS)),
             (Self::Shared, reads_records),
             (Self::Product, has(shim::NOTE)),
+            (Self::Demand, has(shim::SYSTEM_CALLS)),
         ];
         all.into_iter().filter_map(|(file, is_needed)| is_needed.then_some(file)).collect()
     }

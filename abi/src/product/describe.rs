@@ -114,7 +114,7 @@ impl Describer<'_> {
     }
 
     fn class(&self, id: ClassId) -> Class {
-        let Link { program, options, demangle, .. } = self.link;
+        let Link { program, demangle, .. } = self.link;
         let (known, facts) = (&program.classes[id], program.facts(id));
         let definitions = || known.definitions.iter().map(|it| &it.facts);
         let linkages = |prefixes: &[&str]| {
@@ -140,7 +140,7 @@ impl Describer<'_> {
             is_runtime: definitions().any(|it| it.runtime),
             in_header: definitions().any(|it| it.in_header),
             is_promised: facts.is_some()
-                && definitions().all(|it| options.private.match_path(&it.file)),
+                && known.definitions.iter().all(|it| self.link.is_private(it)),
             is_in_interface: self.proof.causes_of(id).any(|it| it.reason == Reason::InInterface),
             is_defined: linkages(&["_ZTV", "_ZTI"]).iter().any(|&it| it != Linkage::Outside),
             is_imported: linkages(&["_ZTV", "_ZTT", "_ZTI"]).contains(&Linkage::Outside),

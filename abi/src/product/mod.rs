@@ -24,11 +24,14 @@ pub use records::class_id;
 
 use crate::decide::Link;
 use crate::emit::{Contents, Emitter};
+use crate::evidence::InputKind;
+use crate::options::Globs;
 use crate::program::ClassId;
 use crate::prove::{Proof, within_product};
 use crate::regime::Claims;
 use crate::symbols::shim;
 use crate::verdict::Refusal;
+use contract::Contract;
 use note::Note;
 use rustc_hash::FxHashSet;
 use summary::Summary;
@@ -80,6 +83,19 @@ pub fn claim(link: Link, claims: &mut Claims, proof: &mut Proof) -> Result<Part,
         }
     }
     Ok(Part { summary: Some(summary), ..part })
+}
+
+/// The contract that this link would get if its libraries that relvt has linked, and its clients, had
+/// nothing against any class. `None` if no class could gain by one.
+pub fn contract_for(link: Link, part: &Part, trust: Globs) -> Option<Contract> {
+    let summary = part.summary.clone().filter(|_| !part.candidates.is_empty())?;
+    let libraries = link.evidence.inputs.iter().filter(|it| it.kind == InputKind::SharedLibrary);
+    let (members, outsiders): (Vec<_>, _) = libraries.cloned().partition(|it| it.has_summary);
+    let product =
+        join::Product { modules: vec![summary], outsiders, trust, ..join::Product::default() };
+    let mut contract = join::prove(&product, link.demangle).contract;
+    contract.modules.extend(members.into_iter().map(|it| it.module));
+    Some(contract)
 }
 
 /// Its blocks must be the last, because they lie beyond the bounds of the private ones.

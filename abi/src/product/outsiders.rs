@@ -79,9 +79,9 @@ impl Outsiders<'_> {
             .map(|(id, it)| (it.key.split('.').next().unwrap_or_default(), id))
             .into_group_map();
         let external = classes.filter(|(_, it)| !it.is_internal);
-        let index = NameIndex::new(
-            external.map(|(id, it)| (id, &it.identifiers, &it.argument_identifiers)),
-        );
+        let name = |(at, class): (usize, usize)| hierarchies[at].classes[class].name.clone();
+        let external = external.map(|(id, it)| (id, &it.identifiers, &it.argument_identifiers));
+        let index = NameIndex::new(external, &name, self.demangle);
 
         let mut found = FxHashMap::default();
         for binary in &self.binaries {

@@ -21,8 +21,12 @@ pub fn idle_globs(
     let classes = program.classes.indices().filter(|&it| is_wanted && program.is_dynamic(it));
     let classes = classes.map(|it| program.class_name(it, demangle)).collect_vec();
     let definitions = program.classes.iter().flat_map(|it| &it.definitions);
-    let files =
-        definitions.filter(|_| !options.private.is_empty()).map(|it| &it.facts.file).unique();
+    let has_paths = !options.private.is_empty() || !options.public.is_empty();
+    let files = definitions
+        .filter(|_| has_paths)
+        .flat_map(|it| program.paths_of(it))
+        .unique()
+        .collect_vec();
     let inputs = evidence.inputs.iter().flat_map(input_names).collect_vec();
 
     let mut idle = Vec::new();
@@ -30,8 +34,10 @@ pub fn idle_globs(
         let unmatched = globs.unmatched(classes.iter().flat_map(|it| class_tails(it)));
         idle.push((option, unmatched, "class with a virtual function"));
     }
-    let unmatched = options.private.unmatched(files.flat_map(|it| path_tails(it)));
-    idle.push(("private", unmatched, "file that defines a class with a virtual function"));
+    for (option, globs) in [("private", &options.private), ("public", &options.public)] {
+        let unmatched = globs.unmatched(files.iter().flat_map(|it| path_tails(it)));
+        idle.push((option, unmatched, "file that defines a class with a virtual function"));
+    }
     if evidence.unlisted.is_none() {
         let unmatched = options.trust.unmatched(inputs.iter().flat_map(|it| path_tails(it)));
         idle.push(("trust", unmatched, "input that was built without relvt"));

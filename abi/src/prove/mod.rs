@@ -10,6 +10,7 @@ mod member_pointers;
 mod names;
 mod outside;
 mod product;
+mod visibility;
 
 pub use check::Fault;
 pub use idle::idle_globs;

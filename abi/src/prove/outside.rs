@@ -7,11 +7,12 @@
 
 use super::Causes;
 use super::names::NameIndex;
+use super::visibility::Hiding;
 use crate::decide::Link;
 use crate::evidence::{Evidence, Input, InputKind, Language, Output};
 use crate::facts::{UseKind, Visibility};
 use crate::options::{Globs, Options};
-use crate::program::{ClassId, Linkage, Program};
+use crate::program::{ClassId, Definition, Linkage, Program};
 use crate::regime::Claims;
 use crate::verdict::{Reason, Witness};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -102,19 +103,21 @@ pub(super) fn input_names(input: &Input) -> impl Iterator<Item = String> {
 
 /// Returns the classes whose member pointers outside code names.
 pub(super) fn find(
-    Link { program, evidence, options, .. }: Link,
+    link: Link,
     claims: &Claims,
     surroundings: &Surroundings,
     causes: &mut Causes,
 ) -> FxHashMap<ClassId, Witness> {
-    suspect(program, options, surroundings, causes);
-    find_crossings(program, evidence, options, surroundings, causes);
+    let Link { program, evidence, demangle, .. } = link;
+    suspect(link, surroundings, causes);
+    find_crossings(link, surroundings, causes);
     find_outside_virtuals(program, evidence, surroundings, causes);
 
     let described = program.classes.indices().filter_map(|id| Some((id, program.facts(id)?)));
     let external = described.filter(|(_, it)| it.visibility != Visibility::Internal);
-    let index =
-        NameIndex::new(external.map(|(id, it)| (id, &it.identifiers, &it.argument_identifiers)));
+    let name = |class| program.class_name(class, demangle);
+    let classes = external.map(|(id, it)| (id, &it.identifiers, &it.argument_identifiers));
+    let index = NameIndex::new(classes, &name, demangle);
     let mut named_members = FxHashMap::default();
     let mut scan = |reason, file: Option<&str>, symbol: &str, causes: &mut Causes| {
         for mention in index.in_symbol(symbol) {
@@ -146,25 +149,26 @@ pub(super) fn find(
     named_members
 }
 
-fn suspect(program: &Program, options: &Options, link: &Surroundings, causes: &mut Causes) {
-    for (id, class) in program.classes.iter_enumerated() {
-        for facts in class.definitions.iter().map(|it| &it.facts) {
+fn suspect(link: Link, surroundings: &Surroundings, causes: &mut Causes) {
+    let hiding = Hiding::of(link);
+    for (id, class) in link.program.classes.iter_enumerated() {
+        for definition @ Definition { facts, .. } in &class.definitions {
             if facts.runtime && facts.dynamic {
                 continue;
             }
             // Within one module, no other file can have an internal class of a source file.
             let confined = facts.visibility == Visibility::Internal && !facts.in_header;
-            if let Some((reason, file)) = link.foreign.first().filter(|_| !confined) {
+            if let Some((reason, file)) = surroundings.foreign.first().filter(|_| !confined) {
                 causes.add(id, *reason, Some(file), None);
             }
-            if link.open.is_none() {
+            if surroundings.open.is_none() {
                 continue;
             }
-            if facts.visibility == Visibility::Default {
+            if facts.visibility == Visibility::Default && !hiding.hides(id) {
                 causes.add(id, Reason::DefaultVisibility, Some(&facts.file), None);
             }
             // Another module can link the same object, or have the same text in a file of its own.
-            if !options.private.match_path(&facts.file) {
+            if !link.is_private(definition) {
                 let reason =
                     if facts.in_header { Reason::SharedHeader } else { Reason::SharedSource };
                 causes.add(id, reason, Some(&facts.file), None);
@@ -175,13 +179,8 @@ fn suspect(program: &Program, options: &Options, link: &Surroundings, causes: &m
 
 /// Finds the classes that pass through a function or a variable that outside code uses. Its symbol
 /// need not name them: a return type is not mangled, nor is anything in `extern "C"`.
-fn find_crossings(
-    program: &Program,
-    evidence: &Evidence,
-    options: &Options,
-    link: &Surroundings,
-    causes: &mut Causes,
-) {
+fn find_crossings(link: Link, surroundings: &Surroundings, causes: &mut Causes) {
+    let Link { program, evidence, options, .. } = link;
     let mut users: FxHashMap<&str, &Input> = FxHashMap::default();
     for input in evidence.inputs.iter().filter(|it| !is_trusted(it, &options.trust)) {
         let doubtful = input.language == Language::NamedC
@@ -190,7 +189,7 @@ fn find_crossings(
     }
     let exported = program.symbols.iter().filter(|it| it.linkage == Linkage::Exported);
     let exported: FxHashSet<&str> =
-        exported.filter(|_| link.open.is_some()).map(|it| &*it.name).collect();
+        exported.filter(|_| surroundings.open.is_some()).map(|it| &*it.name).collect();
 
     for (class, kind, _) in program.uses() {
         let (UseKind::Crosses { symbol }, Some(definition)) = (kind, program.definition(class))
@@ -203,7 +202,7 @@ fn find_crossings(
         }
         let leaves = exported.contains(&**symbol)
             || user.is_some_and(|it| it.kind == InputKind::SharedLibrary);
-        if leaves && !options.private.match_path(&facts.file) {
+        if leaves && !link.is_private(definition) {
             causes.add(class, Reason::InInterface, Some(&facts.file), Some(symbol));
         }
     }

@@ -44,7 +44,8 @@ pub fn build(link: Link, decisions: &Decisions, outcome: &Outcome) -> Report {
         }
     }
     let (techniques, dropped_data, dropped_functions) = ledger.close();
-    Report {
+    let report = Report {
+        on_demand: outcome.on_demand.clone().filter(|_| link.options.on_demand),
         open: proof.surroundings.open.clone(),
         foreign: proof.surroundings.foreign.iter().map(|(_, name)| name.clone()).collect(),
         saved: techniques.total(),
@@ -56,7 +57,8 @@ pub fn build(link: Link, decisions: &Decisions, outcome: &Outcome) -> Report {
         hierarchies,
         faults: proof.faults.iter().map(|fault| fault.message.clone()).collect(),
         ..Report::empty()
-    }
+    };
+    Report { advice: Some(super::advice::work_out(link, decisions, outcome, &report)), ..report }
 }
 
 fn describe(program: &Program, proved: &prove::Hierarchy, demangle: Demangle) -> Hierarchy {

@@ -4,10 +4,12 @@
 
 mod advice;
 mod build;
+mod relocations;
 mod savings;
 
-pub use advice::{Advice, advise};
+pub use advice::{Advice, advise, gain_of_promise};
 pub use build::build;
+pub use relocations::{RelocationKind, Relocations};
 pub use savings::Outcome;
 
 use crate::regime::Regime;
@@ -37,6 +39,14 @@ pub struct Report {
     pub hierarchies: Vec<Hierarchy>,
     /// What the check of virtual calls found.
     pub faults: Vec<String>,
+    /// Null in the reports of earlier releases, as are all that follow.
+    pub advice: Option<Vec<Advice>>,
+    /// Null without `--relvt-on-demand`.
+    pub on_demand: Option<crate::demand::Tally>,
+    /// What the output has. Null if the link wrote none that can be read.
+    pub relocations: Option<Relocations>,
+    /// Its absolute path, in a directory of reports.
+    pub output: Option<String>,
 }
 
 /// The forms of the virtual calls that stayed indirect, counted after inlining.
@@ -56,6 +66,13 @@ pub struct Dispatch {
 pub struct Cost {
     pub relocations: i64,
     pub bytes: i64,
+}
+
+impl Cost {
+    /// Bytes count only where there are no relocations to save.
+    pub fn rank(self) -> (i64, i64) {
+        (self.relocations, if self.relocations == 0 { self.bytes } else { 0 })
+    }
 }
 
 impl std::ops::Add for Cost {

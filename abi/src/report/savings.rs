@@ -5,6 +5,7 @@
 
 use super::{Cost, Techniques};
 use crate::decide::{Decisions, Link};
+use crate::demand::Tally;
 use crate::evidence::Evidence;
 use crate::marker::Marker;
 use crate::plan::{BlockId, Plan, Word};
@@ -20,14 +21,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Outcome {
     /// The data that is still in use, in either layout.
     pub survivors: FxHashSet<SymbolId>,
+    /// Those of them that are still as Clang made them, and not built on demand.
+    pub eager: FxHashSet<SymbolId>,
     pub dispatch: super::Dispatch,
+    /// What is built on demand, or without that option would be. Only full LTO knows.
+    pub on_demand: Option<Tally>,
 }
 
 impl Outcome {
     /// For ThinLTO, whose backends do not tell what they have discarded.
     pub fn as_planned(plan: &Plan, dispatch: super::Dispatch) -> Self {
         let live = plan.live.symbols.iter_enumerated().filter(|(_, is_live)| **is_live);
-        Self { survivors: live.map(|(id, _)| id).collect(), dispatch }
+        let survivors: FxHashSet<_> = live.map(|(id, _)| id).collect();
+        Self { eager: survivors.clone(), survivors, dispatch, on_demand: None }
     }
 }
 
@@ -231,11 +237,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn cost(&self, pointers: i64, data_bytes: i64) -> Cost {
-        let relocations = if self.evidence.position_independent { pointers } else { 0 };
-        // An `Elf64_Rela` or an `Elf32_Rel`.
-        let entry = if self.pointer_size() == 8 { 24 } else { 8 };
-        let entries = if self.evidence.packed_relocations { 0 } else { relocations * entry };
-        Cost { relocations, bytes: data_bytes + entries }
+        Cost::of(self.program, self.evidence, pointers, data_bytes)
     }
 
     fn pointer_size(&self) -> i64 {
@@ -243,10 +245,25 @@ impl<'a> Ledger<'a> {
     }
 }
 
+impl Cost {
+    pub(super) fn of(
+        program: &Program,
+        evidence: &Evidence,
+        pointers: i64,
+        data_bytes: i64,
+    ) -> Self {
+        let relocations = if evidence.position_independent { pointers } else { 0 };
+        // An `Elf64_Rela` or an `Elf32_Rel`.
+        let entry = if program.pointer_size == 8 { 24 } else { 8 };
+        let entries = if evidence.packed_relocations { 0 } else { relocations * entry };
+        Self { relocations, bytes: data_bytes + entries }
+    }
+}
+
 fn bytes(bytes: i64) -> Cost {
     Cost { relocations: 0, bytes }
 }
 
-fn signed(count: impl TryInto<i64>) -> i64 {
+pub(super) fn signed(count: impl TryInto<i64>) -> i64 {
     count.try_into().unwrap_or(i64::MAX)
 }

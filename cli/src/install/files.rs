@@ -9,11 +9,14 @@ use clap_mangen::Man;
 use relvt_abi::LLVM_VERSION;
 use relvt_abi::digest;
 use std::io;
+use std::path::Path;
 
 pub const PLUGIN: &[u8] = include_bytes!(env!("RELVT_PLUGIN"));
 pub const PLUGIN_PATH: &str = "lib/relvt/librelvt.so";
 
-const TEXTS: [(&str, &str); 5] = [
+const TEXTS: [(&str, &str); 7] = [
+    ("lib/relvt/identity.h", include_str!("../../files/identity.h")),
+    ("lib/relvt/include/relvt/on_demand.h", include_str!("../../files/on_demand.h")),
     ("lib/relvt/include/relvt/mapped.h", include_str!("../../files/mapped.h")),
     ("lib/relvt/relvt-config.cmake", include_str!("../../files/relvt-config.cmake")),
     ("lib/relvt/relvt_debug.py", include_str!("../../files/relvt_debug.py")),
@@ -33,11 +36,19 @@ pub fn build_id() -> u64 {
     digest(texts.chain(PLUGIN.chunks(4096).next()).chain([env!("CARGO_PKG_VERSION").as_bytes()]))
 }
 
+/// Whether the files that builds read are there. Reading all of the plugin would slow each one.
+pub fn look_whole(prefix: &Path) -> bool {
+    let size = |name| prefix.join(name).metadata().map_or(0, |it| it.len());
+    size(PLUGIN_PATH) == PLUGIN.len() as u64
+        && TEXTS.iter().all(|(name, _)| !name.starts_with("lib/") || size(name) > 0)
+}
+
 /// Each with its path in the prefix. `commands` is the path there of the directory with `ld.relvt`.
 pub fn all(commands: &str) -> io::Result<Vec<(&'static str, Vec<u8>)>> {
     let fill = |text: &str| {
         text.replace("@COMMANDS@", commands)
             .replace("@LLVM@", &LLVM_VERSION.to_string())
+            .replace("@CACHE_SALT@", &crate::driver::cache_salt())
             .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
             .replace("@PLUGIN_OPTIONS@", &PLUGIN_OPTIONS.join(" "))
             .replace(

@@ -3,7 +3,7 @@
 //! `cargo install` copies one executable, so that carries them all, and unpacks them on first use:
 //!
 //! ```text
-//!   bin/            relvt, and the links relvt-c++, relvt-cc and ld.relvt
+//!   bin/            relvt, and the links relvt-c++, relvt-cc, ld.relvt and those for CMake
 //!   lib/relvt/      the plugin, the header, and the files for CMake, gdb and lldb
 //!   lib/pkgconfig/, share/man/, and shell completions under share/
 //! ```
@@ -11,10 +11,13 @@
 mod files;
 pub mod tools;
 
-use anyhow::{Context, Result, ensure};
+pub use files::build_id;
+
+use crate::companions;
+use anyhow::{Context, Result, anyhow, ensure};
 use relvt_abi::digest;
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -31,10 +34,32 @@ pub struct Installation {
     pub commands: PathBuf,
 }
 
+fn cache_directory() -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("relvt"))
+}
+
+/// Clang will load code from there, so it must be this user's alone.
+fn temporary_directory() -> Option<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let path = std::path::absolute(env::temp_dir()).ok()?.join(format!("relvt-files-{user}"));
+    drop(fs::DirBuilder::new().mode(0o700).create(&path)); // It may be there already.
+    let found = path.symlink_metadata().ok()?;
+    (found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0).then_some(path)
+}
+
 impl Installation {
-    /// Unpacks what is missing or stale: beside the executable, or in the user's cache if that
-    /// place is read-only.
+    /// Unpacks what is missing or stale: beside the executable, or where that is read-only, in the
+    /// user's cache or else among the temporary files.
     pub fn prepare() -> Result<Self> {
+        Self::prepare_with(false)
+    }
+
+    /// The same, but it compares every byte of the plugin.
+    pub fn examine() -> Result<Self> {
+        Self::prepare_with(true)
+    }
+
+    fn prepare_with(is_thorough: bool) -> Result<Self> {
         ensure!(!files::PLUGIN.is_empty(), "this relvt was built without its plugin");
         let program = env::current_exe()?;
         let commands = program.parent().context("relvt is in no directory")?.to_owned();
@@ -43,18 +68,23 @@ impl Installation {
             None => commands.join("relvt-files"),
         };
         let mut found = Self { prefix, commands };
-        let mut outcome = found.complete(Path::new(program.file_name().unwrap_or_default()));
-        let read_only = [ErrorKind::PermissionDenied, ErrorKind::ReadOnlyFilesystem];
-        if outcome.as_ref().is_err_and(|it| read_only.contains(&it.kind())) {
-            let cache =
-                dirs::cache_dir().context("there is no home directory to unpack relvt in")?;
-            let prefix = cache
-                .join(format!("relvt/{:016x}", digest([program.as_os_str().as_encoded_bytes()])));
-            found = Self { commands: prefix.join("bin"), prefix };
-            outcome = found.complete(&program);
+        let mut outcome =
+            found.complete(Path::new(program.file_name().unwrap_or_default()), is_thorough);
+        let own = format!("{:016x}", digest([program.as_os_str().as_encoded_bytes()]));
+        for place in [cache_directory, temporary_directory] {
+            if let Some(directory) = outcome.is_err().then(place).flatten() {
+                let prefix = directory.join(&own);
+                found = Self { commands: prefix.join("bin"), prefix };
+                outcome = found.complete(&program, is_thorough);
+            }
         }
-        outcome.with_context(|| {
-            format!("cannot unpack relvt's files into {}", found.prefix.display())
+        outcome.map_err(|error| {
+            anyhow!(
+                "cannot unpack relvt's files into {}: {error}\n\
+                 >>> set XDG_CACHE_HOME to a writable directory, or run 'relvt prefix' as the owner of {}",
+                found.prefix.display(),
+                program.display()
+            )
         })?;
         tools::shadow_archiver(&found.commands);
         Ok(found)
@@ -73,16 +103,24 @@ impl Installation {
     }
 
     /// Many compilations may start at once, so each file appears whole.
-    fn complete(&self, program: &Path) -> io::Result<()> {
-        for link in
-            [LINKER, CXX, CC].map(|it| self.commands.join(it)).iter().filter(|it| !it.exists())
-        {
+    fn complete(&self, program: &Path, is_thorough: bool) -> io::Result<()> {
+        let real = self.commands.join(program).canonicalize()?;
+        let is_right =
+            |link: &Path| link.canonicalize().is_ok_and(|it| it == real || !link.is_symlink());
+        let links =
+            [LINKER, CXX, CC].into_iter().chain(companions::NAMES).map(|it| self.commands.join(it));
+        for link in links.filter(|it| !is_right(it)) {
             fs::create_dir_all(&self.commands)?;
-            symlink(program, link).or_else(|it| if link.exists() { Ok(()) } else { Err(it) })?;
+            tempfile::Builder::new()
+                .make_in(&self.commands, |it| symlink(program, it))?
+                .persist(link)?;
         }
         let commands = if self.prefix.join("bin") == self.commands { "bin" } else { ".." };
         let stamp = format!("{:016x}\n", files::build_id());
-        if fs::read_to_string(self.prefix.join(STAMP)).is_ok_and(|it| it == stamp) {
+        if fs::read_to_string(self.prefix.join(STAMP)).is_ok_and(|it| it == stamp)
+            && files::look_whole(&self.prefix)
+            && (!is_thorough || fs::read(self.plugin()).is_ok_and(|it| it == files::PLUGIN))
+        {
             return Ok(());
         }
         for (name, contents) in files::all(commands)?.into_iter().chain([(STAMP, stamp.into())]) {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use relvt_abi::LLVM_VERSION;
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -12,6 +13,23 @@ pub fn clang(name: &str) -> Result<PathBuf> {
 
 pub fn lld() -> Result<PathBuf> {
     tool("RELVT_LLD", "ld.lld", "lld", "LLD ")
+}
+
+/// Another tool of Clang's own LLVM.
+pub fn companion(name: &str) -> Result<PathBuf> {
+    let beside = clang("clang")?.canonicalize()?.with_file_name(name);
+    let versioned = format!("{name}-{LLVM_VERSION}");
+    let package = if name.starts_with("clang") { "clang-tools" } else { "llvm" };
+    let found = find(beside).or_else(|| find(&versioned));
+    found.with_context(|| {
+        format!("cannot find {versioned}\n>>> install it (apt install {package}-{LLVM_VERSION})")
+    })
+}
+
+/// With no `PATH`, it looks where `execvp` does.
+fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    which::which_in(program, Some(path), env::current_dir().unwrap_or_default()).ok()
 }
 
 /// CMake and Meson make static libraries with the first `llvm-ar` that they find, and one from an
@@ -40,15 +58,13 @@ fn tool(variable: &str, name: &str, package: &str, banner: &str) -> Result<PathB
         format!("install it (apt install {package}-{LLVM_VERSION}), or set {variable} to it");
     let versioned = format!("{name}-{LLVM_VERSION}");
     let path = match env::var_os(variable).filter(|it| !it.is_empty()) {
-        Some(chosen) => which::which(&chosen).ok().with_context(|| {
+        Some(chosen) => find(&chosen).with_context(|| {
             format!("{variable} names {}, which cannot be run", chosen.display())
         })?,
         // The name gives the version, which spares each compilation a second process.
-        None => match which::which(&versioned) {
-            Ok(path) => return Ok(path),
-            Err(_) => which::which(name)
-                .ok()
-                .with_context(|| format!("cannot find {versioned}\n>>> {advice}"))?,
+        None => match find(&versioned) {
+            Some(path) => return Ok(path),
+            None => find(name).with_context(|| format!("cannot find {versioned}\n>>> {advice}"))?,
         },
     };
     let found = match major_version(&path, banner)? {

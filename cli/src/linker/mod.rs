@@ -3,6 +3,7 @@
 //! lld runs up to three times: to survey the inputs, to plan a link that has ThinLTO objects, and
 //! to link. Only the last run leaves a trace, and that is the stock link's but for relvt's tables.
 
+mod demand;
 mod dependencies;
 mod lld;
 mod output;
@@ -12,34 +13,53 @@ mod scratch;
 mod thin;
 
 use crate::link_options::{self, Settings};
+use crate::reports;
 use anyhow::{Result, bail};
 use dependencies::DependencyFile;
 use lld::{Lld, Run};
 use pipes::Pipes;
+use relvt_abi::LLVM_VERSION;
 use relvt_abi::evidence::Output;
 use relvt_abi::mapped::table_symbols;
 use relvt_lld_hook::arguments::{Argument, Arguments, Id};
+use relvt_lld_hook::memory::MemoryFile;
 use relvt_lld_hook::protocol::{Outcome, Reply, Stage};
-use relvt_lld_hook::survey::Survey;
+use relvt_lld_hook::survey::{Choices, Survey};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+/// A file in memory that `ld.relvt` has added to the link.
+struct Added {
+    /// As lld knows it.
+    path: PathBuf,
+    _contents: MemoryFile,
+}
+
 pub fn run(given: &[OsString]) -> Result<ExitCode> {
     let is_ours = |it: &Argument| it.id == Id::Unknown && starts_with(it, link_options::PREFIX);
     let (ours, theirs): (Vec<_>, _) =
         Arguments::expand(given.to_vec())?.0.into_iter().partition(is_ours);
-    let settings = link_options::parse(ours.iter().flat_map(Argument::words).collect())?;
+    let mut settings = link_options::parse(ours.iter().flat_map(Argument::words).collect())?;
     let mut arguments = Arguments(theirs);
     refuse_other_formats(&arguments)?;
-    output::check_report_path(&settings)?;
+    let choices = Choices::of_parent();
+    if let Some(linker) = choices.other_linker {
+        bail!(
+            "-fuse-ld={linker} asks for another linker, and relvt needs lld {LLVM_VERSION}\n\
+             >>> remove it, or turn relvt off with 'relvt-c++ -fno-lto'"
+        );
+    }
+    settings.report.as_deref().map(reports::prepare).transpose()?;
     let lld = Lld::find()?;
-    if !arguments.links() {
+    // Resilient and mapped classes cannot do without the plugin, and say so below.
+    if !arguments.links() || (choices.disables_lto && !settings.options.needs_unused_tables()) {
         return Ok(lld.run(&arguments)?.unwrap_or(ExitCode::SUCCESS));
     }
 
     add_implied(&mut arguments, &settings)?;
+    settings.options.strict |= arguments.has_fatal_warnings();
     let pipes = Pipes::drain(&mut arguments)?;
     let mut survey = Survey::take(&arguments, &|| lld.command())?;
     let mut stand_in = None;
@@ -47,22 +67,28 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
         stand_in = product::prepare(&lld, &mut arguments, &mut survey)?;
     }
     pipes.name_in(&mut survey);
-    let (failure, mut reply) = link(
-        &lld,
-        arguments.clone(),
-        &settings,
-        &survey,
-        &pipes,
-        stand_in.as_ref().map(|it| &it.path),
-    )?;
+    let mut warnings = Vec::new();
+    let script =
+        demand::prepare(&mut arguments, &mut settings.options, &survey.link, &mut warnings)?;
+    let added: Vec<PathBuf> = stand_in.iter().chain(&script).map(|it| it.path.clone()).collect();
+
+    let (failure, mut reply) = link(&lld, arguments.clone(), &settings, &survey, &pipes, &added)?;
+    reply.warnings.append(&mut warnings);
 
     let verdict = match failure {
         Some(_) => Ok(()),
         None => output::check(&survey, &settings, &arguments, &mut reply),
     };
-    reply.print_warnings();
-    output::write_report(&settings, &reply)?;
-    verdict.map(|()| failure.unwrap_or(ExitCode::SUCCESS))
+    if let Some(report) =
+        reply.report.as_mut().filter(|_| failure.is_none() && settings.report.is_some())
+    {
+        output::complete_report(report, &survey.output, &arguments);
+    }
+    let warned = output::warn(&reply, &survey.output, &arguments);
+    if let Some((path, report)) = settings.report.zip(reply.report) {
+        reports::write(&path, report, &survey.output)?;
+    }
+    verdict.and(warned).map(|()| failure.unwrap_or(ExitCode::SUCCESS))
 }
 
 /// Returns the status of a run that failed, and the reply of the run that decided.
@@ -72,7 +98,7 @@ fn link(
     settings: &Settings,
     survey: &Survey,
     pipes: &Pipes,
-    stand_in: Option<&PathBuf>,
+    added: &[PathBuf],
 ) -> Result<(Option<ExitCode>, Reply)> {
     let (mut stage, mut planned, mut placed) =
         (Stage::Convert(survey.clone()), None, thin::Placed::default());
@@ -84,7 +110,8 @@ fn link(
         }
         // The plugin stays idle where lld takes each thin object as machine code.
         if let Outcome::Planned(plan) = &mut reply.outcome {
-            placed = thin::add_plan(&mut arguments, plan, &survey.output)?;
+            placed =
+                thin::add_plan(&mut arguments, plan, &survey.output, settings.options.on_demand)?;
             (stage, planned) = (Stage::Apply(std::mem::take(&mut plan.changes)), Some(reply));
         }
     }
@@ -94,7 +121,7 @@ fn link(
     let dependencies = DependencyFile::of(&mut arguments)?;
     let run = lld.ask(arguments, settings.request(stage))?;
     if let Some(file) = dependencies {
-        let passing = placed.paths.iter().chain(pipes.copies()).chain(stand_in);
+        let passing = placed.paths.iter().chain(pipes.copies()).chain(added);
         file.correct(&run.request_path, passing, settings.files.iter().chain(pipes.names()))?;
     }
     Ok((run.failure, planned.unwrap_or(run.reply)))

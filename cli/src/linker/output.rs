@@ -1,7 +1,8 @@
 //! What a link leaves for the user: a verified output, a report, and a word if relvt did nothing.
 
 use crate::link_options::Settings;
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use relvt_abi::demand::{Tally, tally};
 use relvt_abi::evidence::Output;
 use relvt_abi::product::contract::Contract;
 use relvt_abi::report::Report;
@@ -12,10 +13,8 @@ use relvt_lld_hook::files::Format;
 use relvt_lld_hook::protocol::{Outcome, Reply};
 use relvt_lld_hook::survey::Survey;
 use relvt_lld_hook::verify::verify;
-use rustix::fs::{Access, access};
-use rustix::io::Errno;
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
 
 /// For a link that lld has finished.
 pub fn check(
@@ -99,27 +98,33 @@ fn explain_idle_plugin(
         None if arguments.has(&[Id::ThinLto]) => warnings::THIN_LTO.to_owned(),
         None => warnings::NOTHING_MARKED.to_owned(),
     });
-    reply.report = Some(Report::empty().to_json());
+    reply.report = Some(Report::empty());
     Ok(())
 }
 
-fn cannot_write(report: &Path) -> String {
-    format!("cannot write the report {}", report.display())
+/// As lld does with its own, after the link. Under `--fatal-warnings` it leaves no output.
+pub fn warn(reply: &Reply, output: &Path, arguments: &Arguments) -> Result<()> {
+    if !arguments.has_fatal_warnings() || reply.warnings.is_empty() {
+        (!arguments.has(&[Id::NoWarnings])).then(|| reply.print_warnings());
+        return Ok(());
+    }
+    if is_written(output, arguments) {
+        fs::remove_file(output)?;
+    }
+    bail!(reply.warnings.join("\nrelvt: error: "))
 }
 
-/// It is better to fail now than after minutes of LTO. The path is not opened, because the reader
-/// of a FIFO would take that for the whole report.
-pub fn check_report_path(settings: &Settings) -> Result<()> {
-    let Some(path) = &settings.report else { return Ok(()) };
-    let writable = match access(path, Access::WRITE_OK) {
-        Ok(()) if path.is_dir() => Err(Errno::ISDIR),
-        Err(Errno::NOENT) => access(path.with_file_name("."), Access::WRITE_OK | Access::EXEC_OK),
-        other => other,
+/// Adds what only the linked file can tell.
+pub fn complete_report(report: &mut Report, output: &Path, arguments: &Arguments) {
+    let Some(file) = is_written(output, arguments).then(|| Linked::open(output).ok()).flatten()
+    else {
+        return;
     };
-    writable.map_err(io::Error::from).with_context(|| cannot_write(path))
-}
-
-pub fn write_report(settings: &Settings, reply: &Reply) -> Result<()> {
-    let (Some(path), Some(report)) = (&settings.report, &reply.report) else { return Ok(()) };
-    fs::write(path, report).with_context(|| cannot_write(path))
+    let counts = *report.relocations.insert(file.count_relocations());
+    if let Some(section) = file.section(tally::SECTION) {
+        report.on_demand = Tally::sum(file.contents(section)).ok();
+    }
+    if let Some(tally) = &mut report.on_demand {
+        tally.complete(counts.total() - counts.plt);
+    }
 }

@@ -1,5 +1,6 @@
 //! Adds to a link what following a contract needs of lld.
 
+use super::Added;
 use super::lld::Lld;
 use anyhow::{Result, ensure};
 use relvt_lld_hook::arguments::{Arguments, Id, with_path};
@@ -7,22 +8,9 @@ use relvt_lld_hook::memory::MemoryFile;
 use relvt_lld_hook::product::OldNames;
 use relvt_lld_hook::survey::Survey;
 use std::fs::File;
-use std::path::PathBuf;
-
-/// A shared library that only has names, so that lld does not look for them in archives. Nothing
-/// uses them after LTO, so the output does not need it.
-pub struct StandIn {
-    /// As lld knows it.
-    pub path: PathBuf,
-    _contents: MemoryFile,
-}
 
 /// Takes the survey again if the link may now load other files.
-pub fn prepare(
-    lld: &Lld,
-    arguments: &mut Arguments,
-    survey: &mut Survey,
-) -> Result<Option<StandIn>> {
+pub fn prepare(lld: &Lld, arguments: &mut Arguments, survey: &mut Survey) -> Result<Option<Added>> {
     // A program at a fixed address would copy a library's table, away from all that it leads to.
     if !survey.link.position_independent && survey.has_libraries() {
         arguments.add(["-mllvm", "-relocation-model=pic"]);
@@ -38,7 +26,9 @@ pub fn prepare(
     Ok(stand_in)
 }
 
-fn stand_in(lld: &Lld, arguments: &mut Arguments, names: &[String]) -> Result<StandIn> {
+/// A shared library that only has names, so that lld does not look for them in archives. Nothing
+/// uses them after LTO, so the output does not need it.
+fn stand_in(lld: &Lld, arguments: &mut Arguments, names: &[String]) -> Result<Added> {
     let script: String = names.iter().map(|it| format!("\"{it}\" = 0;\n")).collect();
     let (script, contents) = (MemoryFile::new(script.as_bytes())?, MemoryFile::new(&[])?);
     let mut command = lld.command();
@@ -51,5 +41,5 @@ fn stand_in(lld: &Lld, arguments: &mut Arguments, names: &[String]) -> Result<St
     let words =
         ["--push-state".into(), "--as-needed".into(), with_path("", &path), "--pop-state".into()];
     arguments.0.splice(..0, Arguments::parse(words).0);
-    Ok(StandIn { path, _contents: contents })
+    Ok(Added { path, _contents: contents })
 }

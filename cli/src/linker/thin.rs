@@ -6,8 +6,10 @@
 
 use super::lld::{Lld, Run};
 use super::scratch::Scratch;
+use crate::install::build_id;
 use crate::link_options::Settings;
 use anyhow::{Context, Result};
+use relvt_abi::digest;
 use relvt_abi::evidence::Backends;
 use relvt_lld_hook::arguments::{Arguments, Id};
 use relvt_lld_hook::memory::MemoryFile;
@@ -39,9 +41,17 @@ pub struct Placed {
     in_memory: Vec<MemoryFile>,
 }
 
-pub fn add_plan(arguments: &mut Arguments, plan: &Plan, output: &Path) -> Result<Placed> {
-    if let Some(digest) = plan.backend_digest {
-        run_plugin_in_backends(arguments, digest);
+pub fn add_plan(
+    arguments: &mut Arguments,
+    plan: &Plan,
+    output: &Path,
+    on_demand: bool,
+) -> Result<Placed> {
+    if on_demand || !plan.changes.backend_rewrites.is_empty() {
+        // LLVM's cache knows nothing of what a plugin does, so all of that goes into its key.
+        let work =
+            (build_id(), on_demand, plan.changes.leaves_tally, &plan.changes.backend_rewrites);
+        run_plugin_in_backends(arguments, digest([&*serde_json::to_vec(&work)?]));
     }
     let directory = arguments.needs_modules_on_disk().then(|| plan_directory(output));
     let mut placed = Placed::default();

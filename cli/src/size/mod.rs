@@ -1,6 +1,10 @@
 //! `relvt size`: what a linked file costs each process that loads it.
 
+mod budget;
 mod potential;
+mod symbols;
+
+pub use budget::Budget;
 
 use crate::table::{self, figure, printable, signed};
 use anyhow::Result;
@@ -29,6 +33,10 @@ struct Size {
     could_save: Option<potential::Potential>,
     /// Whether it has standard vtables that other modules may use, and follows no contract.
     could_share: bool,
+    /// Null for a file that builds data on demand already.
+    could_defer: Option<potential::Deferrable>,
+    /// These add up to all its relocations, the PLT's too.
+    relocations_in: relvt_abi::report::Relocations,
 }
 
 #[derive(Serialize)]
@@ -41,24 +49,35 @@ struct Relocations {
     plt: u64,
 }
 
-pub fn render(binary: &Path, other: Option<&Path>, as_json: bool) -> Result<String> {
-    let sizes: Vec<Size> = [binary].into_iter().chain(other).map(measure).try_collect()?;
+/// Also returns a line for each budget that is passed.
+pub fn render(
+    binary: &Path,
+    other: Option<&Path>,
+    as_json: bool,
+    budgets: &[Budget],
+) -> Result<(String, Vec<String>)> {
+    let paths = [binary].into_iter().chain(other).collect_vec();
+    let files: Vec<Linked> = paths.iter().map(|it| Linked::open(it)).try_collect()?;
+    let sizes = paths.iter().zip(&files).map(|(path, file)| measure(path, file)).collect_vec();
+    let overruns = budgets.iter().filter_map(|it| it.check(&sizes).transpose()).try_collect()?;
+    let changes =
+        files.iter().tuple_windows().flat_map(|(a, b)| symbols::changes(a, b)).collect_vec();
     if !as_json {
-        return Ok(text(&sizes));
+        let changes = (!changes.is_empty()).then(|| symbols::text(&changes));
+        return Ok(([text(&sizes)].into_iter().chain(changes).join("\n"), overruns));
     }
     let mut document = match &sizes[..] {
         [before, after] => {
             let (before, after) = (json!(before), json!(after));
-            json!({ "difference": difference(&before, &after), "before": before, "after": after })
+            json!({ "difference": difference(&before, &after), "before": before, "after": after, "changes": changes })
         }
         only => json!(only[0]),
     };
     document["version"] = json!(VERSION);
-    Ok(serde_json::to_string_pretty(&document)? + "\n")
+    Ok((serde_json::to_string_pretty(&document)? + "\n", overruns))
 }
 
-fn measure(path: &Path) -> Result<Size> {
-    let file = Linked::open(path)?;
+fn measure(path: &Path, file: &Linked) -> Size {
     let count =
         |encoding| file.relocations.iter().filter(|it| it.encoding == encoding).count() as u64;
     let [rela, rel, relr, plt] =
@@ -70,17 +89,22 @@ fn measure(path: &Path) -> Result<Size> {
     }
     let rest = file_bytes.saturating_sub(sections.values().sum());
     sections.insert("[headers and padding]".to_owned(), rest);
-    let (stock, most) = (!has_tables(&file), potential::estimate(&file));
+    let (stock, most) = (!has_tables(file), potential::estimate(file));
     let has_no_contract = matches!(read_note(&file.data), Ok(None));
-    Ok(Size {
+    Size {
+        could_defer: file
+            .section(relvt_abi::demand::LIST_SECTION)
+            .is_none()
+            .then(|| potential::deferrable(file)),
+        relocations_in: file.count_relocations(),
         file: path.display().to_string(),
         file_bytes,
         relocations: Relocations { rela, rel, relr, total: rela + rel + relr, plt },
         dirty_pages: dirty_pages(file.relocations.iter()),
         sections,
-        could_share: most.relocations > 0 && has_no_contract && serves_other_modules(&file),
+        could_share: most.relocations > 0 && has_no_contract && serves_other_modules(file),
         could_save: stock.then_some(most),
-    })
+    }
 }
 
 /// Whether it is a shared library, or a program that exports code. Exported data proves nothing,
@@ -151,6 +175,15 @@ fn text(sizes: &[Size]) -> String {
             figure(most.relocations),
             figure(most.dirty_pages),
             figure(most.bytes)
+        );
+    }
+    if let [Size { could_defer: Some(most @ potential::Deferrable { relocations: 1.., .. }), .. }] =
+        sizes
+    {
+        text += &format!(
+            "\nWith no proof, --relvt-on-demand could spare the loader at most {} relocations and {} dirty pages.\n",
+            figure(most.relocations),
+            figure(most.dirty_pages)
         );
     }
     if let [Size { could_share: true, .. }] = sizes {

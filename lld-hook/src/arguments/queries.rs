@@ -40,6 +40,11 @@ impl Arguments {
         keywords.rfind(|&it| it == on || it == off).is_some_and(|it| it == on)
     }
 
+    pub fn has_fatal_warnings(&self) -> bool {
+        self.enabled(Id::FatalWarnings, Id::NoFatalWarnings).is_some()
+            && !self.has(&[Id::NoWarnings])
+    }
+
     pub fn packs_relocations(&self) -> bool {
         self.has_keyword("pack-relative-relocs", "nopack-relative-relocs")
             || self.value(Id::PackDynRelocs).is_some_and(|it| it == "relr" || it == "android+relr")
@@ -80,7 +85,14 @@ impl Arguments {
 
     /// The arguments whose value is a file that lld reads.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut Argument> {
-        let ids = [Id::Input, Id::Script, Id::ReadFile, Id::ExportList, Id::RemapInputsFile];
+        let ids = [
+            Id::Input,
+            Id::Script,
+            Id::ReadFile,
+            Id::ExportList,
+            Id::VersionScript,
+            Id::RemapInputsFile,
+        ];
         self.0.iter_mut().filter(move |it| ids.contains(&it.id))
     }
 

@@ -48,6 +48,11 @@ pub enum Id {
     NoExportDynamic,
     ExportSymbol,
     ExportList,
+    VersionScript,
+    ExcludeLibs,
+    FatalWarnings,
+    NoFatalWarnings,
+    NoWarnings,
     EmitRelocs,
     PackDynRelocs,
     Omagic,
@@ -106,8 +111,13 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
         Id::ReadFile,
         EqualsOrSeparate,
         "call-graph-ordering-file --in-implib --irpgo-profile just-symbols retain-symbols-file
-         --symbol-ordering-file version-script",
+         --symbol-ordering-file",
     ),
+    (Id::VersionScript, EqualsOrSeparate, "version-script"),
+    (Id::ExcludeLibs, EqualsOrSeparate, "exclude-libs"),
+    (Id::FatalWarnings, Flag, "fatal-warnings"),
+    (Id::NoFatalWarnings, Flag, "no-fatal-warnings"),
+    (Id::NoWarnings, Flag, "-w --no-warnings"),
     (
         Id::ReadFile,
         Joined,
@@ -202,7 +212,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
         Id::Other,
         EqualsOrSeparate,
         "--android-memtag-mode auxiliary compress-debug-sections --compress-sections defsym
-         dynamic-linker entry --error-limit exclude-libs filter fini hash-style --image-base init
+         dynamic-linker entry --error-limit filter fini hash-style --image-base init
          keep-unique library-path --lto-known-safe-vtables mips-got-size mllvm --oformat
          --opt-remarks-hotness-threshold --out-implib plugin print-symbol-order
          rpath rpath-link section-start --shuffle-sections
@@ -220,7 +230,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
     (
         Id::Other,
         Flag,
-        "-( -) -d -g -M -n -S -w -x -X Bdynamic be8 Bno-symbolic
+        "-( -) -d -g -M -n -S -x -X Bdynamic be8 Bno-symbolic
          --bp-compression-sort-startup-functions Bstatic Bsymbolic Bsymbolic-functions
          Bsymbolic-non-weak Bsymbolic-non-weak-functions build-id call_shared --cmse-implib --cref
          disable-new-dtags disable-verify discard-all discard-locals discard-none dn dy EB EL
@@ -229,7 +239,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
          --ignore-data-address-equality --ignore-function-address-equality long-plt
          --lto-cs-profile-generate --no-add-needed --no-call-graph-profile-sort
          no-copy-dt-needed-entries no-ctors-in-init-array no-dynamic-linker no-keep-memory
-         no-undefined no-warn-mismatch --no-warnings noinhibit-exec non_shared nostdlib
+         no-undefined no-warn-mismatch noinhibit-exec non_shared nostdlib
          --opt-remarks-with-hotness pic-veneer pop-state print-map print-memory-usage push-state
          secure-plt sort-common start-group static stats strip-debug target1-abs
          target1-rel unique --verbose-bp-section-orderer warn-execstack warn-once
@@ -241,7 +251,7 @@ pub(super) const TABLE: &[(Id, Kind, &str)] = &[
 pub(super) const SWITCHES: &str = "allow-multiple-definition allow-shlib-undefined
     --android-memtag-heap --android-memtag-stack --apply-dynamic-relocs as-needed --branch-to-branch
     --check-dynamic-relocations check-sections --color-diagnostics --debug-names demangle
-    --dependent-libraries eh-frame-hdr --execute-only fatal-warnings --fortran-common gc-sections
+    --dependent-libraries eh-frame-hdr --execute-only --fortran-common gc-sections
     --gdb-index --gnu-unique --lto-basic-block-address-map --lto-pgo-warn-mismatch
     --lto-unique-basic-block-section-names --lto-validate-all-vtables-have-type-infos
     --lto-whole-program-visibility merge-exidx-entries --mmap-output-file nmagic --optimize-bb-jumps

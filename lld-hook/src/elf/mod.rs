@@ -1,13 +1,14 @@
 //! A linked ELF file as the dynamic loader sees it. Section headers add names, if it still has
 //! them.
 
+mod kinds;
 mod relocations;
 
 pub use relocations::{Encoding, Relocation, Value};
 
 use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
-use object::{Endian, Endianness, FileKind, elf};
+use object::{Endian, Endianness, FileKind, Object, ObjectSymbol, SymbolKind, elf};
 use std::ops::Range;
 use std::path::Path;
 
@@ -37,11 +38,20 @@ pub struct Section {
     executable: bool,
 }
 
-/// A dynamic symbol that the file defines.
-pub struct Export {
+/// One that the file defines.
+pub struct Symbol {
     pub name: String,
     pub address: u64,
+    pub bytes: u64,
     pub is_weak: bool,
+}
+
+fn defined<'a>(symbols: impl Iterator<Item = impl ObjectSymbol<'a>>) -> Result<Vec<Symbol>> {
+    let defined = symbols.filter(|it| !it.is_undefined()).map(|it| {
+        let name = String::from_utf8_lossy(it.name_bytes()?).into_owned();
+        Ok(Symbol { name, address: it.address(), bytes: it.size(), is_weak: it.is_weak() })
+    });
+    defined.collect()
 }
 
 impl Linked {
@@ -63,15 +73,16 @@ impl Linked {
         self.sections.iter().find(|section| section.name == name)
     }
 
-    pub fn exports(&self) -> Result<Vec<Export>> {
-        use object::{Object, ObjectSymbol};
+    pub fn exports(&self) -> Result<Vec<Symbol>> {
+        defined(object::File::parse(&*self.data)?.dynamic_symbols())
+    }
+
+    /// Of a stripped file, only the exports.
+    pub fn symbols(&self) -> Result<Vec<Symbol>> {
         let file = object::File::parse(&*self.data)?;
-        let defined = file.dynamic_symbols().filter(|it| !it.is_undefined());
-        let exports = defined.map(|it| {
-            let name = String::from_utf8_lossy(it.name_bytes()?).into_owned();
-            Ok(Export { name, address: it.address(), is_weak: it.is_weak() })
-        });
-        exports.collect()
+        defined(
+            file.symbols().chain(file.dynamic_symbols()).filter(|it| it.kind() != SymbolKind::Tls),
+        )
     }
 
     pub fn contents(&self, section: &Section) -> &[u8] {

@@ -31,6 +31,15 @@ pub(super) fn emulation(architecture: Architecture) -> Option<&'static str> {
     TARGETS.iter().find(|(.., it)| *it == architecture).map(|(name, ..)| *name)
 }
 
+/// The numbers of `mmap` (or `mmap2`), `mprotect` and `mremap`.
+pub(super) fn memory_calls(emulation: &OsStr) -> Option<[i32; 3]> {
+    Some(match TARGETS.iter().find(|(name, ..)| emulation == *name)? {
+        (.., Architecture::X86_64) => [9, 10, 25],
+        (.., Architecture::I386 | Architecture::Arm) => [192, 125, 163],
+        _ => [222, 226, 216],
+    })
+}
+
 pub(super) struct Directories {
     /// Clang's own files: `PREFIX/lib/clang/22`.
     pub resources: PathBuf,
@@ -46,14 +55,25 @@ pub(super) fn directories(arguments: &Arguments, linker: &Path) -> Result<Direct
     answer.context("no Clang says which files are the runtime; set RELVT_CLANG to one")
 }
 
-fn parent() -> Option<Command> {
+/// The program, the name that it was started by, and its arguments.
+fn parent_clang() -> Option<(PathBuf, OsString, Vec<OsString>)> {
     let process = Path::new("/proc").join(parent_id().to_string());
     let program = fs::read_link(process.join("exe")).ok().filter(|it| is_clang(it))?;
     let line = fs::read(process.join("cmdline")).ok()?;
     let mut words = line.strip_suffix(&[0])?.split_str(&[0]).map(OsStr::from_bytes);
+    Some((program, words.next()?.to_owned(), words.map(OsStr::to_owned).collect()))
+}
+
+/// With its response files read, if they can be read again.
+pub(super) fn parent_arguments() -> Option<Vec<OsString>> {
+    let (.., words) = parent_clang()?;
+    let expanded = Arguments::expand_again(words.clone());
+    Some(expanded.map_or(words, |all| all.0.iter().flat_map(|it| it.words()).collect()))
+}
+
+fn parent() -> Option<Command> {
     // Its name can hold its target, and says which configuration files it reads.
-    let name = words.next()?;
-    let words: Vec<OsString> = words.map(OsStr::to_owned).collect();
+    let (program, name, words) = parent_clang()?;
     Arguments::expand_again(words.clone()).ok()?;
     let mut clang = Command::new(program);
     clang.arg0(name).arg(QUESTION).args(words);

@@ -6,6 +6,7 @@
 //!
 //! A survey that fails is still a survey: it says why, and that keeps every class standard.
 
+mod choices;
 mod compiler;
 mod needed;
 mod runtime;
@@ -16,6 +17,7 @@ use crate::arguments::{Arguments, Id};
 use crate::files::Format;
 use crate::stored;
 use anyhow::{Context, Result};
+pub use choices::Choices;
 use itertools::Itertools;
 use relvt_abi::evidence::{Evidence, Output};
 use relvt_abi::product::module_name;
@@ -82,7 +84,17 @@ impl Survey {
                 packed_relocations: arguments.packs_relocations(),
                 emits_relocations: arguments.has(&[Id::EmitRelocs]),
                 backends: arguments.backends(),
+                memory_calls: arguments.value(Id::Emulation).and_then(compiler::memory_calls),
                 export_option: export_option(arguments, runtime.as_ref().ok()),
+                exports_all: output == Output::SharedLibrary
+                    || arguments.enabled(Id::ExportDynamic, Id::NoExportDynamic).is_some(),
+                hides_symbols: arguments.has(&[Id::VersionScript, Id::ExcludeLibs]),
+                only_exports: script::only_exports(
+                    arguments
+                        .all(&[Id::VersionScript])
+                        .map(|it| it.value().as_ref())
+                        .filter(|it: &&Path| it.is_file()),
+                ),
                 places_sections: refuses_orphans,
                 takes_summary: !refuses_orphans && !arguments.has(&[Id::StripAll]),
                 ..Evidence::default()

@@ -5,6 +5,7 @@
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
+use relvt_abi::options::Globs;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -47,6 +48,34 @@ fn parse(mut text: &[u8]) -> Script {
         last = word;
     }
     script
+}
+
+/// What the version scripts export, if they make all other symbols local. Patterns under
+/// `extern "C++"` are among them. `None` if one cannot be read.
+pub(super) fn only_exports<'a>(paths: impl Iterator<Item = &'a Path>) -> Option<Globs> {
+    let (mut listed, mut hides_the_rest) = (Vec::new(), false);
+    for path in paths {
+        let text =
+            std::fs::read(path).ok()?.replace("local:", "local : ").replace("global:", "global : ");
+        let (mut text, mut is_local, mut depth) = (&text[..], false, 0);
+        while let Some(word) = next_word(&mut text) {
+            match word {
+                b"{" => depth += 1,
+                b"}" => depth -= 1,
+                _ if depth == 0 => is_local = false,
+                b"local" | b"global" if text.trim_ascii_start().starts_with(b":") => {
+                    is_local = word == b"local"
+                }
+                b"*" if is_local => hides_the_rest = true,
+                [b'"', name @ .., b'"'] if !is_local => {
+                    listed.push(globset::escape(&name.to_str_lossy()))
+                }
+                _ if !is_local => listed.push(word.to_str_lossy().into_owned()),
+                _ => {}
+            }
+        }
+    }
+    listed.try_into().ok().filter(|_| hides_the_rest)
 }
 
 fn next_word<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {

@@ -1,6 +1,7 @@
 //! Reads a module into a [`Program`]: the merged module of a full-LTO link, or one ThinLTO object.
 //! It changes nothing.
 
+pub mod demand;
 mod symbols;
 mod tables;
 mod type_infos;
@@ -9,9 +10,10 @@ mod units;
 pub use symbols::stays_by_itself;
 
 use crate::llvm::{GlobalValue, Ir, Module};
-use crate::mark::{TYPE_TESTS, class_of_type_id};
+use crate::mark::TYPE_TESTS;
 use index_vec::IndexVec;
 use relvt_abi::dispatch::Processor;
+use relvt_abi::facts::ClassName;
 use relvt_abi::marker::Marker;
 use relvt_abi::program::{Doubt, Linkage, Program, Read, ReferenceKind, SymbolId};
 use relvt_abi::verdict::Reason;
@@ -73,7 +75,7 @@ impl Reader<'_> {
         for test in intrinsics.flat_map(|it| it.calls()) {
             let type_id = test.arguments().last().and_then(|it| it.as_metadata().text());
             if let Some(class) =
-                type_id.and_then(class_of_type_id).and_then(|it| self.program.find_class(&it))
+                type_id.and_then(ClassName::of_type_id).and_then(|it| self.program.find_class(&it))
             {
                 let symbol = self.ids[&*test.function()];
                 self.program.doubts.push(Doubt {

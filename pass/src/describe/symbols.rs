@@ -79,7 +79,7 @@ pub fn stays_by_itself(global: GlobalValue) -> bool {
     variable.is_some_and(|it| it.has_section() || it.name_starts_with("llvm."))
 }
 
-fn count_pointers(constant: Constant) -> u64 {
+pub(super) fn count_pointers(constant: Constant) -> u64 {
     match constant.as_global() {
         Some(_) => 1,
         None if constant.opcode() == Some(LLVMSub) => 0,

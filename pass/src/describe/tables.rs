@@ -2,7 +2,6 @@
 
 use super::Reader;
 use crate::llvm::{Constant, GlobalVariable, Value};
-use crate::mark::class_of_type_id;
 use itertools::Itertools;
 use relvt_abi::facts::{ClassName, Label};
 use relvt_abi::program::{Doubt, Part, Reference, ReferenceKind, SymbolId, TableId, Vtt};
@@ -127,7 +126,8 @@ impl<'m> Reader<'m> {
             let ends = name.match_indices('.').map(|(at, _)| at).chain([name.len()]);
             let own = ends.map(|end| ClassName::external(&name["_ZTV".len()..end]));
             let tuples = self.ir.attachments(variable, "type").into_iter();
-            let typed = tuples.filter_map(|it| class_of_type_id(it.elements().get(1)?.text()?));
+            let typed =
+                tuples.filter_map(|it| ClassName::of_type_id(it.elements().get(1)?.text()?));
             for &class in own.chain(typed).filter_map(|it| by_name.get(&*it.mangled())).flatten() {
                 self.program.doubts.push(Doubt {
                     class: Some(class),

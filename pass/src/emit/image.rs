@@ -142,7 +142,7 @@ fn fill(ir: Ir, image: &Image, trailer: &[u8]) {
 
 /// Puts directives into an empty function. LLVM assembles a module's own text for a processor with no
 /// features, and RISC-V objects to that.
-pub(super) fn carry_assembly(ir: Ir, name: &str, text: &str, features: Option<&str>) {
+pub fn carry_assembly(ir: Ir, name: &str, text: &str, features: Option<&str>) {
     if text.is_empty() {
         return;
     }

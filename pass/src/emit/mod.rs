@@ -11,7 +11,7 @@ mod markers;
 mod shim;
 mod stubs;
 
-pub use image::{Placement, join};
+pub use image::{Placement, carry_assembly, join};
 pub use markers::{LOAD_RELATIVE, SLOT_LOAD};
 pub use stubs::{Flavour, define as define_stub, measure};
 
@@ -103,10 +103,8 @@ impl<'a> Writer<'a> {
             Base::WeakImport(_) if is_new => global.set_linkage(Linkage::LLVMExternalWeakLinkage),
             _ => {}
         }
-        // Or the program's functions would lose it. With it, LLVM 19 emits a distance on ARM as a 31-bit
-        // relocation, which loses the sign.
-        let is_arm = || ["arm", "thumb"].iter().any(|it| ir.triple().starts_with(it));
-        if is_new && ty == code && (relvt_abi::LLVM_VERSION > 19 || !is_arm()) {
+        // Or the program's functions would lose it.
+        if is_new && ty == code && !Processor::needs_named_addresses(&ir.triple()) {
             global.set_unnamed_addr(true);
         }
         global

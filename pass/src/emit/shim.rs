@@ -4,6 +4,7 @@
 
 use crate::llvm::{Linkage, Module};
 use relvt_abi::emit::ShimFile;
+use relvt_abi::symbols::shim::BUILD;
 use rustc_hash::FxHashSet;
 
 /// One file of the shim, for 64-bit and for 32-bit pointers.
@@ -45,8 +46,10 @@ pub fn link_support(module: &mut Module, file: ShimFile) {
         ShimFile::Resilient => bitcode!("resilient"),
         ShimFile::Shared => bitcode!("shared"),
         ShimFile::Product => bitcode!("product"),
+        ShimFile::Demand => bitcode!("demand"),
     };
     link(module, bitcode, Linkage::LLVMExternalLinkage);
+    module.edit(|ir| _ = ir.function(BUILD).inspect(|it| ir.preserve_most(it.value())));
 }
 
 /// Returns the names of the file's functions.

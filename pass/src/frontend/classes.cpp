@@ -47,6 +47,14 @@ std::string relvt::escape(StringRef name) {
   return text;
 }
 
+std::string relvt::storedPath(const ASTContext &context, StringRef file) {
+  SmallString<256> path(file);
+  context.getSourceManager().getFileManager().makeAbsolutePath(path);
+  llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
+  context.getLangOpts().remapPathPrefix(path);
+  return asText(path);
+}
+
 std::string relvt::describePlace(const ASTContext &context, SourceLocation place) {
   const PresumedLoc presumed = context.getSourceManager().getPresumedLoc(place);
   if (presumed.isInvalid())
@@ -190,12 +198,7 @@ std::pair<std::string, bool> definingFile(const CXXRecordDecl *record) {
   const StringRef confining = confiningFile(record);
   const auto [file, inHeader] =
       confining.empty() ? spellingFile(record) : std::pair(confining, false);
-  const ASTContext &context = record->getASTContext();
-  SmallString<256> path(file);
-  context.getSourceManager().getFileManager().makeAbsolutePath(path);
-  llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
-  context.getLangOpts().remapPathPrefix(path);
-  return {asText(path), inHeader};
+  return {storedPath(record->getASTContext(), file), inHeader};
 }
 
 StringRef visibility(const CXXRecordDecl *record) {
@@ -246,13 +249,13 @@ std::string Classes::name(const CXXRecordDecl *record) {
   return name;
 }
 
-json::Array Classes::describe(llvm::function_ref<void(const CXXRecordDecl *)> onInternal) {
+json::Array Classes::describe(llvm::function_ref<void(const CXXRecordDecl *)> onDynamic) {
   json::Array out;
   for (size_t next = 0; next < names.size(); ++next) { // Describing a class names its bases.
     const CXXRecordDecl *record = names.begin()[next].first;
     out.push_back(describe(record));
-    if (record->hasDefinition() && record->isDynamicClass() && !record->isExternallyVisible())
-      onInternal(record);
+    if (record->hasDefinition() && record->isDynamicClass())
+      onDynamic(record);
   }
   return out;
 }

@@ -37,8 +37,8 @@ public:
   /// The mangled name of `record`, which is described from now on. An internal class's ends in '@'.
   std::string name(const clang::CXXRecordDecl *record);
 
-  /// Describes every class named so far and its bases. `onInternal` gets each internal dynamic one.
-  llvm::json::Array describe(llvm::function_ref<void(const clang::CXXRecordDecl *)> onInternal);
+  /// Describes every class named so far and its bases. `onDynamic` gets each that has a vptr.
+  llvm::json::Array describe(llvm::function_ref<void(const clang::CXXRecordDecl *)> onDynamic);
 
   auto named() const { return llvm::make_first_range(names); }
 
@@ -67,6 +67,9 @@ bool isLtoPublic(const clang::CXXRecordDecl *record);
 
 /// Whether other source files can include the definition of `record`.
 bool isInHeader(const clang::CXXRecordDecl *record);
+
+/// Absolute, and then changed by any `-ffile-prefix-map`.
+std::string storedPath(const clang::ASTContext &context, llvm::StringRef file);
 
 /// `file:line`
 std::string describePlace(const clang::ASTContext &context, clang::SourceLocation place);

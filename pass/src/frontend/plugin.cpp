@@ -57,6 +57,22 @@ uint64_t digestOfFiles(const SourceManager &sources) {
   return sum;
 }
 
+/// `relvt_abi::digest`, by which the link knows the source file wherever that lies.
+uint64_t digestOfText(StringRef text) {
+  constexpr uint64_t prime = 0x100000001b3;
+  uint64_t hash = 0xcbf29ce484222325;
+  for (unsigned char byte : text)
+    hash = (hash ^ byte) * prime;
+  return hash * prime;
+}
+
+/// Whether the source says that it is exported, so that `-fvisibility=hidden` would leave it so.
+bool isMarkedExport(const NamedDecl *decl) {
+  const LinkageInfo found = decl->getLinkageAndVisibility();
+  return found.isVisibilityExplicit() && found.getVisibility() != HiddenVisibility &&
+         decl->isExternallyVisible() && !isRuntime(decl);
+}
+
 class Consumer : public ASTConsumer {
 public:
   explicit Consumer(CompilerInstance &compiler) : compiler(compiler) {}
@@ -110,12 +126,17 @@ private:
     if (module.getNamedMetadata(factsName)) // Another copy of the plugin was here first.
       return;
     const CodeGenOptions &options = compiler.getCodeGenOpts();
-    json::Object facts{{"thin", bool(options.PrepareForThinLTO)},
-                       {"macros", digestOfMacros(compiler)},
-                       {"files", digestOfFiles(compiler.getSourceManager())},
-                       {"debug_types", options.hasReducedDebugInfo()},
-                       {"unsupported", unsupported ? json::Value(unsupported) : nullptr},
-                       {"code", nullptr}};
+    const SourceManager &sources = compiler.getSourceManager();
+    const OptionalFileEntryRef file = sources.getFileEntryRefForID(sources.getMainFileID());
+    json::Object facts{
+        {"path", storedPath(compiler.getASTContext(), file ? file->getName() : "")},
+        {"text", digestOfText(sources.getBufferDataOrNone(sources.getMainFileID()).value_or(""))},
+        {"thin", bool(options.PrepareForThinLTO)},
+        {"macros", digestOfMacros(compiler)},
+        {"files", digestOfFiles(compiler.getSourceManager())},
+        {"debug_types", options.hasReducedDebugInfo()},
+        {"unsupported", unsupported ? json::Value(unsupported) : nullptr},
+        {"code", nullptr}};
     SmallVector<llvm::Metadata *> operands{nullptr};
     if (!unsupported && compiler.getASTContext().getLangOpts().CPlusPlus) {
       // Clang lays out only the classes that it needs, and doing so for the rest can fail.
@@ -142,13 +163,19 @@ private:
     Crossings crossings(classes);
 
     Walk walk;
+    json::Array markedExports;
+    const bool exportsByDefault =
+        context.getLangOpts().getValueVisibilityMode() != HiddenVisibility;
     for (const llvm::GlobalValue &global : module.global_values()) {
       const Decl *decl = generator->GetDeclForMangledName(global.getName());
       if (!global.isDeclaration())
         walk.add(decl);
-      if (const auto *value = dyn_cast_or_null<ValueDecl>(decl))
-        if (!global.isDiscardableIfUnused())
-          crossings.findInType(value, global.getName());
+      const auto *value = dyn_cast_or_null<ValueDecl>(decl);
+      if (value && !global.isDiscardableIfUnused()) {
+        crossings.findInType(value, global.getName());
+        if (exportsByDefault && !global.isDeclaration() && isMarkedExport(value))
+          markedExports.push_back(escape(global.getName()));
+      }
     }
 
     const VptrLoads loads = tagVptrLoads(module, compiler.getCodeGenOpts().DiscardValueNames);
@@ -190,9 +217,15 @@ private:
                       {"crossings", std::move(crossings.found)}};
     nameDynamicClasses(context, classes);
     code["classes"] = classes.describe([&](const CXXRecordDecl *record) {
+      if (exportsByDefault && isMarkedExport(record))
+        markedExports.push_back("_ZTV" + classes.name(record));
+      if (record->isExternallyVisible())
+        return;
       typeIds.push_back(llvm::MDString::get(module.getContext(), classes.name(record)));
       typeIds.push_back(typeId(*generator, typeOf(record)));
     });
+    if (exportsByDefault)
+      code["marked_exports"] = std::move(markedExports);
     code["spare"] = compileSpare(compiler, quiet, classes, called);
     return code;
   }

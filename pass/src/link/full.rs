@@ -166,13 +166,14 @@ pub fn finish(
     let (link, definitions) = (decided.link(), &decided.decisions.definitions);
     let (program, plan) = (link.program, &decided.decisions.plan);
     let dispatch = apply::route(module, request.options.call_form(), program.has_debug_types());
-    let (features, mut survivors): (_, FxHashSet<_>) = module.edit(|ir| {
-        let data = program
+    let data_left = |ir: Ir<'_>| -> FxHashSet<_> {
+        program
             .symbols
             .indices()
-            .filter(|&it| ir.variable(&program.symbols[it].name).is_some());
-        (export::features(ir), data.collect())
-    });
+            .filter(|&it| ir.variable(&program.symbols[it].name).is_some())
+            .collect()
+    };
+    let (features, mut survivors) = module.edit(|ir| (export::features(ir), data_left(ir)));
     let is_stale = |it: &&Table| {
         decided.decisions.proof.regime(it.class).is_relative() && survivors.contains(&it.symbol)
     };
@@ -194,10 +195,12 @@ pub fn finish(
             .flat_map(|it| &it.tables)
             .map(|(table, _)| program.tables[*table].symbol),
     );
-    decided.reply(protocol::Outcome::Converted, || Outcome {
-        survivors,
-        dispatch: Dispatch { guarded_sites, ..dispatch },
-    })
+    let on_demand = match request.options.on_demand {
+        true => Some(apply::demand::run(module, true, false)),
+        false => request.wants_report.then(|| apply::demand::rehearse(module)),
+    };
+    let (eager, dispatch) = (module.edit(data_left), Dispatch { guarded_sites, ..dispatch });
+    decided.reply(protocol::Outcome::Converted, &Outcome { survivors, eager, dispatch, on_demand })
 }
 
 /// For the code that a ThinLTO link has for full LTO. It gets its own copy of the plan's markers.

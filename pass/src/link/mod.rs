@@ -3,7 +3,6 @@
 //! LLVM calls each step by itself, and ThinLTO's on many threads. What `ld.relvt` has asked for is
 //! the same for all of them, so it is read once.
 
-mod fragments;
 mod full;
 mod thin;
 
@@ -91,6 +90,7 @@ pub fn finish(module: &mut Module) -> Result<()> {
     if let Stage::Apply(_) = request.stage {
         let debug = module.edit(|ir| !ir.named_metadata("llvm.dbg.cu").is_empty());
         apply::route(module, request.options.call_form(), debug);
+        finish_thin_backend(module)?;
         return Ok(());
     }
     let decided = DECIDED.lock().expect("a panic ends the link").take();
@@ -99,6 +99,15 @@ pub fn finish(module: &mut Module) -> Result<()> {
         request,
         decided.context("LTO skipped the plugin's first step")?,
     ))
+}
+
+/// The plan has the shim, so a link with no plan builds nothing on demand here.
+pub fn finish_thin_backend(module: &mut Module) -> Result<bool> {
+    let Some(Request { stage: Stage::Apply(changes), options, .. }) = received()? else {
+        return Ok(false);
+    };
+    options.on_demand.then(|| apply::demand::run(module, false, changes.leaves_tally));
+    Ok(options.on_demand)
 }
 
 pub fn start_thin_backend(module: &mut Module) -> Result<()> {

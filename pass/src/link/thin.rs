@@ -5,11 +5,10 @@
 //! backends, none of which needs the plugin.
 
 use super::decide;
-use super::fragments::{Gathered, gather};
 use crate::emit::{self, Flavour, Placement, Writer};
 use crate::export;
 use crate::llvm::Linkage::{LLVMAvailableExternallyLinkage, LLVMExternalLinkage};
-use crate::llvm::{Ir, Module};
+use crate::llvm::{self, Ir, Module};
 use anyhow::Result;
 use itertools::Itertools;
 use relvt_abi::digest;
@@ -21,6 +20,7 @@ use relvt_abi::marker::Query;
 use relvt_abi::program::{Program, ReferenceKind};
 use relvt_abi::report::Outcome;
 use relvt_abi::symbols::{self, THIN_TABLES};
+use relvt_lld_hook::fragments::{Gathered, gather};
 use relvt_lld_hook::protocol::{self, Changes, Plan, PlanFile, Planning, Reply, Request};
 use relvt_lld_hook::thin::{
     DISCARD_SCRIPT, IMAGE_OBJECT, PLAN_STAMP, READ_MODULES, TABLES_MODULE, read_module, shard,
@@ -28,8 +28,12 @@ use relvt_lld_hook::thin::{
 
 /// `merged` has the code that the link has for full LTO, which is often none.
 pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning) -> Result<Reply> {
-    let Gathered { fragments, resolutions, evidence, is_mixed, target } =
-        gather(merged, request, planning)?;
+    let mut target = None;
+    let Gathered { fragments, resolutions, evidence, is_mixed } =
+        gather(request, planning, llvm::read_bitcode, |data| {
+            target = target.take().or_else(|| merged.parse(data, true).ok());
+            llvm::read_constant(data, symbols::FRAGMENT)
+        })?;
     let promoted =
         merged.edit(|ir| export::promote_locals(ir, |old, _| !resolutions.contains_key(old)));
     let has_full = merged.edit(|ir| ir.globals().next().is_some());
@@ -69,8 +73,7 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
 
     let files = write_files(&writer, &mut target, planning.index_only, is_mixed)?;
     let definitions = &decided.decisions.definitions;
-    let mut changes =
-        Changes { backend_rewrites: definitions.backend_rewrites.clone(), ..Changes::default() };
+    let mut changes = Changes::for_backends(&decided);
     if has_full {
         let mut markers = target.sibling("relvt", emit::is_shared_flag);
         markers.edit(|ir| {
@@ -91,10 +94,8 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
             needed.filter(|it| changes.promoted.contains(*it)).unique().cloned().collect();
         (changes.reads, changes.rewrites) = (markers.thin_bitcode(), definitions.rewrites.clone());
     }
-    let rewrites = serde_json::to_vec(&changes.backend_rewrites)?;
-    let backend_digest = (!changes.backend_rewrites.is_empty()).then(|| digest([&*rewrites]));
-    let outcome = protocol::Outcome::Planned(Plan { files, changes, backend_digest });
-    Ok(decided.reply(outcome, || Outcome::as_planned(&decided.decisions.plan, dispatch)))
+    let outcome = protocol::Outcome::Planned(Plan { files, changes });
+    Ok(decided.reply(outcome, &Outcome::as_planned(&decided.decisions.plan, dispatch)))
 }
 
 fn write_files(

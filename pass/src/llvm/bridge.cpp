@@ -6,10 +6,14 @@
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/IR/ValueHandle.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -19,7 +23,7 @@ using namespace llvm;
 struct Frequency {
   double perEntry;
   unsigned loopDepth;
-  bool profiled, hotInProfile;
+  bool profiled, hotInProfile, ranInProfile;
 };
 
 struct Values {
@@ -178,7 +182,7 @@ void relvt_frequencies(LLVMValueRef *instructions, size_t count, Frequency *out)
     *out++ = {double(blocks.getBlockFreq(block).getFrequency()) /
                   double(blocks.getEntryFreq().getFrequency()),
               loops.getLoopDepth(block), runs && profile->hasProfileSummary(),
-              runs && profile->isHotCount(*runs)};
+              runs && profile->isHotCount(*runs), runs && *runs};
   }
 }
 
@@ -191,6 +195,42 @@ void relvt_version_call(LLVMValueRef call, LLVMValueRef condition, LLVMValueRef 
   branch->setCondition(unwrap(condition));
   if (comparison)
     comparison->eraseFromParent();
+}
+
+/// Adds a block before an instruction, which runs only while a byte is zero. Returns its last
+/// instruction.
+LLVMValueRef relvt_split_if_clear(LLVMValueRef before, LLVMValueRef flag) {
+  Instruction *next = unwrap<Instruction>(before);
+  // An allocation that leaves the first block would be made at run time.
+  for (Instruction &it :
+       make_early_inc_range(make_range(next->getIterator(), next->getParent()->end())))
+    if (auto *slot = dyn_cast<AllocaInst>(&it); slot && slot->isStaticAlloca() && slot != next)
+      slot->moveBefore(*next->getParent(), next->getIterator());
+
+  IRBuilder<> builder(next);
+  LoadInst *byte = builder.CreateLoad(builder.getInt8Ty(), unwrap(flag));
+  // x86 keeps loads in order by itself, and can then compare the byte where it lies.
+  if (!Triple(next->getModule()->getTargetTriple()).isX86())
+    byte->setOrdering(AtomicOrdering::Acquire);
+  MDNode *rarely = MDBuilder(next->getContext()).createBranchWeights(1, 1 << 20);
+  return wrap(
+      SplitBlockAndInsertIfThen(builder.CreateIsNull(byte), next->getIterator(), false, rarely));
+}
+
+void relvt_preserve_most(LLVMValueRef value) {
+  if (auto *function = dyn_cast<Function>(unwrap(value)))
+    function->setCallingConv(CallingConv::PreserveMost);
+  else if (auto *call = dyn_cast<CallBase>(unwrap(value)))
+    call->setCallingConv(CallingConv::PreserveMost);
+}
+
+void relvt_move_debug_info(LLVMValueRef variable, LLVMValueRef whole, unsigned offset) {
+  SmallVector<DIGlobalVariableExpression *> all;
+  unwrap<GlobalVariable>(variable)->getDebugInfo(all);
+  for (DIGlobalVariableExpression *it : all)
+    unwrap<GlobalVariable>(whole)->addDebugInfo(DIGlobalVariableExpression::get(
+        it->getContext(), it->getVariable(),
+        DIExpression::prepend(it->getExpression(), DIExpression::ApplyOffset, offset)));
 }
 
 void relvt_give_line(LLVMValueRef value, const char *file) {

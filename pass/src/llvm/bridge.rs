@@ -17,6 +17,7 @@ pub enum Step {
     StartLink,
     FinishLink,
     StartThinBackend,
+    FinishThinBackend,
 }
 
 #[repr(C)]
@@ -33,6 +34,7 @@ pub struct Frequency {
     pub loop_depth: u32,
     pub profiled: bool,
     pub hot_in_profile: bool,
+    pub ran_in_profile: bool,
 }
 
 #[repr(C)]
@@ -81,6 +83,9 @@ unsafe extern "C" {
     pub fn relvt_unlink(instruction: Value);
     pub fn relvt_frequencies(calls: *mut Value, count: usize, out: *mut Frequency);
     pub fn relvt_version_call(call: Value, condition: Value, target: Value);
+    pub fn relvt_split_if_clear(before: Value, flag: Value) -> Value;
+    pub fn relvt_preserve_most(value: Value);
+    pub fn relvt_move_debug_info(variable: Value, whole: Value, offset: u32);
     pub fn relvt_give_line(function: Value, file: Text);
 
     pub fn relvt_demangle(name: Text, length: usize, sink: Sink, state: State);

@@ -145,6 +145,18 @@ impl<'m> GlobalVariable<'m> {
         unsafe { bridge::relvt_exempt_from_sanitizers(self.raw()) }
     }
 
+    /// Whether it is constant, and the same for every thread.
+    pub fn is_constant(self) -> bool {
+        // SAFETY: both ask about any variable.
+        unsafe { LLVMIsGlobalConstant(self.raw()) != 0 && LLVMIsThreadLocal(self.raw()) == 0 }
+    }
+
+    /// Tells debuggers that it now lies `offset` bytes into `whole`.
+    pub fn move_debug_info(self, whole: Self, offset: u32) {
+        // SAFETY: the bridge takes any two variables.
+        unsafe { bridge::relvt_move_debug_info(self.raw(), whole.raw(), offset) }
+    }
+
     pub fn set_constant(self) {
         // SAFETY: any variable takes this.
         unsafe { LLVMSetGlobalConstant(self.raw(), 1) }

@@ -6,6 +6,7 @@ use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE};
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::LLVMTailCallKind::{self, *};
 use llvm_sys::core::*;
+use relvt_abi::dispatch::Processor;
 
 impl<'m> Instruction<'m> {
     /// Panics if it was erased.
@@ -48,6 +49,52 @@ impl<'m> Instruction<'m> {
         (unsafe { LLVMGetGEPSourceElementType(self.raw()) } == ir.int(8).0).then_some(offset)
     }
 
+    /// The first instruction of each block that it can go to. `None` unless it ends its own.
+    pub fn successors(self) -> Option<Vec<Self>> {
+        // SAFETY: only a terminator is asked, each index is below the count, and no block is empty.
+        unsafe {
+            let first = |at| Self::new(LLVMGetFirstInstruction(LLVMGetSuccessor(self.raw(), at)));
+            let is_last = !LLVMIsATerminatorInst(self.raw()).is_null();
+            is_last.then(|| (0..LLVMGetNumSuccessors(self.raw())).map(first).collect())
+        }
+    }
+
+    /// Where it reads an operand: at itself, or for a `phi` at the ends of the blocks before.
+    pub fn places_of_use(self, operand: Value<'m>) -> Vec<Self> {
+        if self.opcode() != Some(LLVMPHI) {
+            return vec![self];
+        }
+        // SAFETY: a `phi` has a block for each operand, and each block has a terminator.
+        let end = |at| unsafe {
+            Self::new(LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(self.raw(), at)))
+        };
+        self.operands()
+            .into_iter()
+            .zip(0..)
+            .filter(|(it, _)| *it == operand)
+            .map(|(_, at)| end(at))
+            .collect()
+    }
+
+    /// Adds a block before it that runs only while the byte at `flag` is zero, and returns its end.
+    pub fn split_if_clear(self, ir: Ir<'m>, flag: Value<'m>) -> Self {
+        assert!(flag.ty() == ir.ptr() && !matches!(self.opcode(), Some(LLVMPHI | LLVMLandingPad)));
+        self.function();
+        // SAFETY: it is still in a block, which can be split there, and the flag is a pointer.
+        unsafe { Self::new(bridge::relvt_split_if_clear(self.raw(), flag.raw())) }
+    }
+
+    /// How often each of some instructions of one function runs.
+    pub fn frequencies(all: &[Self]) -> Vec<Frequency> {
+        let mut found = vec![Frequency::default(); all.len()];
+        if let Some(first) = all.first() {
+            assert!(all.iter().all(|it| it.function() == first.function()));
+            // SAFETY: there is one, all are of one function, and each has its place in `found`.
+            unsafe { bridge::relvt_frequencies(array(all), all.len(), found.as_mut_ptr()) }
+        }
+        found
+    }
+
     pub fn replace_operand(self, old: Value<'m>, new: Value<'m>) {
         assert!(old.ty() == new.ty());
         for (_, at) in self.operands().into_iter().zip(0..).filter(|(it, _)| *it == old) {
@@ -65,6 +112,13 @@ impl<'m> Ir<'m> {
         // SAFETY: it is still in a block, as the line above has checked.
         unsafe { bridge::relvt_unlink(instruction.raw()) }
         self.queue.borrow_mut().instructions.push(instruction.raw());
+    }
+
+    /// Has a function, or a call of it, leave the caller's registers alone where the target allows.
+    pub fn preserve_most(self, value: Value<'m>) {
+        // SAFETY: the bridge takes any value.
+        Processor::has_preserve_most(&self.triple())
+            .then(|| unsafe { bridge::relvt_preserve_most(value.raw()) });
     }
 
     pub fn replace(self, old: Instruction<'m>, new: Value<'m>) {
@@ -117,19 +171,5 @@ impl<'m> Call<'m> {
         assert!(condition.ty() == ir.int(1) && target.ty() == self.callee().ty());
         // SAFETY: the call is in a block, the types fit, and the bridge frees only what it made.
         unsafe { bridge::relvt_version_call(self.raw(), condition.raw(), target.raw()) }
-    }
-}
-
-impl<'m> Function<'m> {
-    /// How often each of its calls runs.
-    pub fn call_frequencies(self) -> Vec<(Call<'m>, Frequency)> {
-        let calls: Vec<Call> =
-            self.instructions().into_iter().filter_map(|it| it.as_call()).collect();
-        let mut found = vec![Frequency::default(); calls.len()];
-        if !calls.is_empty() {
-            // SAFETY: there is a call, all are of one function, and each has its place in `found`.
-            unsafe { bridge::relvt_frequencies(array(&calls), calls.len(), found.as_mut_ptr()) }
-        }
-        calls.into_iter().zip(found).collect()
     }
 }

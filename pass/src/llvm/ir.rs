@@ -7,7 +7,7 @@ use super::{
 use llvm_sys::LLVMTypeKind::LLVMFunctionTypeKind;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
-use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMPointerSize};
+use llvm_sys::target::*;
 use std::cell::RefCell;
 use std::ffi::CStr;
 use std::marker::PhantomData;
@@ -61,6 +61,12 @@ impl<'m> Ir<'m> {
         // SAFETY: it is asked only of a sized type.
         let size = || unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw), ty.0) };
         if ty.is_sized() { size() } else { 0 }
+    }
+
+    /// What code may take it to have.
+    pub fn alignment_of(self, variable: GlobalVariable<'m>) -> u32 {
+        // SAFETY: it is a variable, and every module has a data layout.
+        unsafe { LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(self.raw), variable.raw()) }
     }
 
     pub fn void(self) -> Type<'m> {

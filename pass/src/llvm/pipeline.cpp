@@ -4,6 +4,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Utils/RelLookupTableConverter.h"
 
 using namespace llvm;
 
@@ -15,6 +16,7 @@ enum class Step {
   StartLink,
   FinishLink,
   StartThinBackend,
+  FinishThinBackend,
 };
 
 /// Each returns whether it changed anything.
@@ -77,9 +79,18 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
     passes.addPass(ModuleHook{{}, hooks, Step::StartThinBackend});
     passes.addPass(GlobalDCEPass()); // That step has inlined the markers.
   };
+  auto finishThinBackend = [=](ModulePassManager &passes) {
+    // LLVM is about to run these two. Each leaves less to build on demand.
+    passes.addPass(GlobalDCEPass());
+    passes.addPass(RelLookupTableConverterPass());
+    passes.addPass(ModuleHook{{}, hooks, Step::FinishThinBackend});
+  };
+
 #if LLVM_VERSION_MAJOR >= 22
   builder->registerOptimizerLastEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
+        if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          return finishThinBackend(passes);
         passes.addPass(ModuleHook{{}, hooks, Step::FinishObject});
         if (phase == ThinOrFullLTOPhase::None)
           passes.addPass(ModuleHook{{}, hooks, Step::FinishNative});
@@ -97,6 +108,8 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
         if (inClang)
           passes.addPass(ModuleHook{
               {}, hooks, std::exchange(passed, true) ? Step::FinishNative : Step::FinishObject});
+        else
+          finishThinBackend(passes);
       });
   builder->registerPipelineEarlySimplificationEPCallback([=](ModulePassManager &passes, auto) {
     if (!inClang)

@@ -45,6 +45,9 @@ subclasses! {
     GlobalValue: Constant, as_global, LLVMIsAGlobalValue;
     GlobalVariable: GlobalValue, as_variable, LLVMIsAGlobalVariable;
     Function: GlobalValue, as_function, LLVMIsAFunction;
+    IFunc: GlobalValue, as_ifunc, LLVMIsAGlobalIFunc;
+    Undefined: Constant, as_undefined, LLVMIsAUndefValue;
+    Assembly: Value, as_assembly, LLVMIsAInlineAsm;
     Instruction: Value, as_instruction, LLVMIsAInstruction;
     Call: Instruction, as_call, LLVMIsACallInst | LLVMIsAInvokeInst;
 }

@@ -1,6 +1,5 @@
 //! Marks each `dynamic_cast`: a call of `__dynamic_cast` with the type_info of both classes.
 
-use super::facts::Facts;
 use super::markers;
 use super::omit::is_omitted;
 use super::tables::TypeInfos;
@@ -8,6 +7,7 @@ use crate::llvm::{Call, Ir, Value};
 use crate::standard;
 use llvm_sys::LLVMOpcode::LLVMCall;
 use relvt_abi::facts::ClassName;
+use relvt_abi::front_end::Facts;
 use relvt_abi::marker::{Marker, Query};
 use relvt_abi::symbols::itanium::DYNAMIC_CAST;
 

@@ -2,7 +2,6 @@
 //!
 //! The tests set `RELVT_DEBUG_OMIT` to each in turn, to show that the program still comes out right.
 
-use serde_json::Value;
 use std::env;
 use std::sync::LazyLock;
 
@@ -15,14 +14,6 @@ pub fn is_omitted(kind: &str) -> bool {
 }
 
 /// `RELVT_DEBUG_OMIT=fact:FIELD`
-pub fn omit_fact(facts: &mut Value) {
-    let Some(field) = OMITTED.strip_prefix("fact:") else { return };
-    match facts {
-        Value::Array(items) => items.iter_mut().for_each(omit_fact),
-        Value::Object(fields) => {
-            fields.remove(field);
-            fields.values_mut().for_each(omit_fact);
-        }
-        _ => {}
-    }
+pub fn fact() -> Option<&'static str> {
+    OMITTED.strip_prefix("fact:")
 }

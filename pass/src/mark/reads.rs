@@ -12,14 +12,15 @@
 //! Any other use keeps standard each class that the vptr could belong to. No type test survives:
 //! LLVM would devirtualise with it, and trust visibility to do so.
 
-use super::facts::Facts;
+use super::facts::TypeIds;
 use super::markers;
 use super::omit::is_omitted;
-use crate::llvm::{Function, Instruction, Ir, Metadata, Value};
+use crate::llvm::{Instruction, Ir, Metadata, Value};
 use itertools::Itertools;
 use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMICmp};
-use relvt_abi::facts::{Call, Slot, Use, UseKind};
-use relvt_abi::front_end::ReadKind;
+use relvt_abi::facts::{Call, ClassName, Slot, UseKind};
+use relvt_abi::front_end::Facts;
+use relvt_abi::front_end::{ReadKind, Unattributed};
 use relvt_abi::marker::Marker;
 use relvt_abi::symbols::metadata::VPTR;
 use rustc_hash::FxHashMap;
@@ -53,7 +54,7 @@ pub fn remove_type_tests<'m>(ir: Ir<'m>, facts: &mut Facts) -> Tested<'m> {
     tested
 }
 
-pub fn mark<'m>(ir: Ir<'m>, facts: &mut Facts<'m>, mut tested: Tested<'m>) {
+pub fn mark<'m>(ir: Ir<'m>, facts: &mut Facts, type_ids: &TypeIds<'m>, mut tested: Tested<'m>) {
     let mut unknown: Vec<UseKind> = Vec::new();
     for function in ir.functions() {
         let loads = function.instructions().into_iter().filter(|it| it.is_load());
@@ -62,12 +63,12 @@ pub fn mark<'m>(ir: Ir<'m>, facts: &mut Facts<'m>, mut tested: Tested<'m>) {
         let (reader, mut found) = (tag.first_text().and_then(|it| it.parse().ok()), Vec::new());
         for (vptr, _) in tagged {
             ir.set_tag(vptr, VPTR, false);
-            let test = tested.remove(&vptr);
+            let test = tested.remove(&vptr).map(|it| it.map(|id| type_ids.class_of(id)));
             for user in vptr.users().into_iter().filter_map(Value::as_instruction) {
-                found.extend(account_for(ir, *vptr, user, test, facts));
+                found.extend(account_for(ir, *vptr, user, test.as_ref(), facts));
             }
         }
-        unknown.extend(attribute(function, reader, &found, facts));
+        unknown.extend(facts.attribute(&function.name(), reader, &found));
     }
     if !tested.is_empty() {
         facts.refuse("a virtual call of an unknown shape");
@@ -80,20 +81,13 @@ pub fn mark<'m>(ir: Ir<'m>, facts: &mut Facts<'m>, mut tested: Tested<'m>) {
         calls.unique_by(|it| (it.class.clone(), it.slot, it.signature.clone())).collect();
 }
 
-/// A use whose class the IR does not give.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Unattributed {
-    Read(ReadKind),
-    Unknown,
-}
-
-/// Marks one use of a vptr, if it needs a marker. `test` is from [`Tested`].
+/// Marks one use of a vptr, if it needs a marker. `test` is from [`Tested`], with the id's class.
 fn account_for<'m>(
     ir: Ir<'m>,
     vptr: Value<'m>,
     user: Instruction<'m>,
-    test: Option<Option<Metadata<'m>>>,
-    facts: &mut Facts<'m>,
+    test: Option<&Option<Option<ClassName>>>,
+    facts: &mut Facts,
 ) -> Option<Unattributed> {
     if user.opcode() == Some(LLVMICmp)
         && user.operands().iter().any(|it| it.as_constant().is_some())
@@ -121,9 +115,9 @@ fn account_for<'m>(
             replace(Marker::TypeInfo, &[vptr]);
             Some(Unattributed::Read(ReadKind::TypeId))
         }
-        (Some(bytes @ 0..), Some(Some(type_id))) if is_pointer && !is_omitted("call") => {
+        (Some(bytes @ 0..), Some(Some(class))) if is_pointer && !is_omitted("call") => {
             let slot = u32::try_from(bytes / word).ok().map(Slot);
-            let Some((class, slot)) = facts.class_of(type_id).zip(slot) else {
+            let Some((class, slot)) = class.clone().zip(slot) else {
                 return Some(Unattributed::Unknown);
             };
             // The runtime's classes never convert.
@@ -164,34 +158,4 @@ fn read_through<'m>(
         None => user.byte_offset(ir).filter(|it| it.ty() == ir.intptr())?,
     };
     (user.operands()[0] == vptr).then_some((load, offset))
-}
-
-/// Takes the classes of a function's reads from the front end, if that saw as many as the IR has.
-/// Returns the uses that are left with no class.
-fn attribute(
-    function: Function,
-    reader: Option<usize>,
-    found: &[Unattributed],
-    facts: &mut Facts,
-) -> Vec<UseKind> {
-    let reader = reader.and_then(|it| facts.readers.get(it));
-    let place = || match reader.and_then(|it| it.place.clone()) {
-        Some(place) => place,
-        None => format!("{}, in {}", facts.unit.source, function.name()),
-    };
-    let (mut uses, mut unknown) = (Vec::new(), Vec::new());
-    for (found, count) in found.iter().copied().counts().into_iter().sorted() {
-        let reads = reader.iter().flat_map(|it| &it.reads);
-        let seen = reads.filter(|it| Unattributed::Read(it.kind) == found).collect_vec();
-        let kind = match found {
-            Unattributed::Read(ReadKind::TypeId) => UseKind::TypeId,
-            Unattributed::Read(ReadKind::Top) => UseKind::Top,
-            Unattributed::Read(ReadKind::PublicCall) if seen.len() >= count => continue,
-            _ => UseKind::UnknownRead { place: place() },
-        };
-        uses.extend(seen.iter().map(|it| Use { class: facts.name(&it.class), kind: kind.clone() }));
-        unknown.extend((seen.len() < count).then_some(kind));
-    }
-    facts.unit.uses.append(&mut uses);
-    unknown
 }

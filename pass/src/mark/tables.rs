@@ -3,20 +3,21 @@
 //! Clang's `!type` metadata has the address points, but gives an internal class only an anonymous
 //! id, and does not say whose table it is. A label also shows that the table came from marked code.
 
-use super::facts::Facts;
+use super::facts::TypeIds;
 use super::omit::is_omitted;
 use crate::llvm::{GlobalVariable, Ir, Value};
 use itertools::Itertools;
 use llvm_sys::LLVMOpcode::LLVMICmp;
 use relvt_abi::facts::{ClassName, Label, Use, UseKind};
+use relvt_abi::front_end::Facts;
 use relvt_abi::symbols::{itanium, metadata::LABEL};
 use relvt_abi::wire;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub type TypeInfos<'m> = FxHashMap<GlobalVariable<'m>, ClassName>;
 
 /// Returns the class of each type_info that the tables lead to.
-pub fn label<'m>(ir: Ir<'m>, facts: &mut Facts<'m>) -> TypeInfos<'m> {
+pub fn label<'m>(ir: Ir<'m>, facts: &mut Facts, type_ids: &TypeIds<'m>) -> TypeInfos<'m> {
     let mut type_infos = TypeInfos::default();
     for table in ir.variables().filter(|it| itanium::is_table(&it.name())) {
         if table.is_declaration() {
@@ -30,10 +31,10 @@ pub fn label<'m>(ir: Ir<'m>, facts: &mut Facts<'m>) -> TypeInfos<'m> {
 
         let points = ir.attachments(table, "type").into_iter().filter_map(|tuple| {
             let [offset, type_id] = tuple.elements()[..] else { return None };
-            Some((offset.integer()?, facts.class_of(type_id)?))
+            Some((offset.integer()?, type_ids.class_of(type_id)?))
         });
         let points = points.sorted().dedup().collect_vec();
-        let Some(class) = most_derived(&points, facts).filter(|_| !is_omitted("table")) else {
+        let Some(class) = facts.most_derived(&points).filter(|_| !is_omitted("table")) else {
             facts.refuse("a vtable without type metadata");
             continue;
         };
@@ -59,18 +60,6 @@ fn note_comparison(table: GlobalVariable, class: &ClassName, facts: &mut Facts) 
     if points.flat_map(Value::users).any(|it| it.opcode() == Some(LLVMICmp)) {
         facts.unit.uses.push(Use { class: class.clone(), kind: UseKind::Compared });
     }
-}
-
-/// Among the classes at the first address point, the one that is no base of another.
-fn most_derived(points: &[(i64, ClassName)], facts: &Facts) -> Option<ClassName> {
-    let first = points.first()?.0;
-    let sharing = points.iter().take_while(|it| it.0 == first).map(|it| &it.1);
-    let mut bases = FxHashSet::default();
-    for class in sharing.clone().filter_map(|name| facts.class(name)) {
-        bases.extend(class.bases.iter().map(|base| &base.name));
-        bases.extend(class.virtual_bases.iter().map(|base| &base.name));
-    }
-    sharing.filter(|name| !bases.contains(name)).exactly_one().ok().cloned()
 }
 
 /// A type_info lists those of its direct bases in the order of declaration, as the facts do.

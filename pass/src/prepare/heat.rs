@@ -4,7 +4,7 @@
 //! function, one virtual call is too little of the work to matter.
 
 use super::virtual_calls;
-use crate::llvm::{Call, Frequency, Function};
+use crate::llvm::{Call, Frequency, Function, Instruction};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,7 +27,7 @@ const OFTEN_IN_HOT_FUNCTION: f64 = 0.25;
 /// It judges a function once, so ask about its calls before changing it.
 #[derive(Default)]
 pub struct Heat<'m> {
-    known: FxHashMap<Call<'m>, Frequency>,
+    known: FxHashMap<Instruction<'m>, Frequency>,
 }
 
 impl<'m> Heat<'m> {
@@ -52,7 +52,9 @@ impl<'m> Heat<'m> {
             return false;
         }
         if !self.known.contains_key(&call) {
-            self.known.extend(function.call_frequencies());
+            let mut calls = function.instructions();
+            calls.retain(|it| it.as_call().is_some());
+            self.known.extend(calls.iter().copied().zip(Instruction::frequencies(&calls)));
         }
         match self.known[&call] {
             it if it.profiled => it.hot_in_profile,

@@ -14,6 +14,7 @@ mod languages;
 mod link_options;
 mod mapped;
 mod omissions;
+mod on_demand;
 mod product;
 mod programs;
 mod promises;

@@ -147,7 +147,15 @@ impl From<Unit> for facts::Unit {
             Some(facts::Use { class, kind })
         });
         let calls = calls.into_iter().map(Into::into).collect();
-        Self { uses: uses.collect(), source, unsupported, calls, debug_types, spare }
+        Self {
+            uses: uses.collect(),
+            source,
+            unsupported,
+            calls,
+            debug_types,
+            spare,
+            ..Self::default()
+        }
     }
 }
 

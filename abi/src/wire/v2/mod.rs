@@ -19,6 +19,8 @@ pub struct Unit {
     calls: Vec<Call>,
     debug_types: bool,
     spare: String,
+    marked_exports: Option<Vec<String>>,
+    origin: Option<(String, u64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +38,18 @@ enum Use {
 
 impl From<&facts::Unit> for Unit {
     fn from(unit: &facts::Unit) -> Self {
-        let facts::Unit { source, unsupported, uses, calls, debug_types, spare } = unit.clone();
+        let facts::Unit {
+            source,
+            unsupported,
+            uses,
+            calls,
+            debug_types,
+            spare,
+            marked_exports,
+            origin,
+            ..
+        } = unit.clone();
+        let origin = origin.map(|it| (it.path, it.digest));
         let uses = uses.into_iter().map(|facts::Use { class, kind }| {
             let kind = match kind {
                 facts::UseKind::TypeId => Use::TypeId,
@@ -51,12 +64,34 @@ impl From<&facts::Unit> for Unit {
             (class, kind)
         });
         let (uses, calls) = (uses.collect(), calls.into_iter().map(Into::into).collect());
-        Self { format: 2, source, unsupported, uses, calls, debug_types, spare }
+        Self {
+            format: 2,
+            source,
+            unsupported,
+            uses,
+            calls,
+            debug_types,
+            spare,
+            marked_exports,
+            origin,
+        }
     }
 }
 
 impl From<Unit> for facts::Unit {
-    fn from(Unit { source, unsupported, uses, calls, debug_types, spare, .. }: Unit) -> Self {
+    fn from(unit: Unit) -> Self {
+        let Unit {
+            source,
+            unsupported,
+            uses,
+            calls,
+            debug_types,
+            spare,
+            marked_exports,
+            origin,
+            ..
+        } = unit;
+        let origin = origin.map(|(path, digest)| facts::Origin { path, digest });
         let uses = uses.into_iter().map(|(class, kind)| {
             let kind = match kind {
                 Use::TypeId => facts::UseKind::TypeId,
@@ -71,6 +106,16 @@ impl From<Unit> for facts::Unit {
             facts::Use { class, kind }
         });
         let (uses, calls) = (uses.collect(), calls.into_iter().map(Into::into).collect());
-        Self { source, unsupported, uses, calls, debug_types, spare }
+        Self {
+            source,
+            unsupported,
+            uses,
+            calls,
+            debug_types,
+            spare,
+            marked_exports,
+            origin,
+            moved: None,
+        }
     }
 }

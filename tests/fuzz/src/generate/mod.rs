@@ -23,10 +23,14 @@ use options::Options;
 /// Every third seed gives a product, and the same one as under `always_product`.
 const PRODUCT_PERIOD: u64 = 3;
 
+/// Every other seed builds its constants on demand, and has threads race to their first use.
+const ON_DEMAND_PERIOD: u64 = 2;
+
 /// If the links are all to be audited, the program has no mapped class.
 pub fn program(seed: u64, always_audits: bool, always_product: bool) -> Program {
     let dice = &mut Dice::new(seed);
     let is_product = always_product || seed % PRODUCT_PERIOD == 1;
+    let on_demand = seed % ON_DEMAND_PERIOD == 1;
     let layout = placement::layout(dice, is_product);
     let placements = &layout.placements;
     let rtti = dice.percent(85);
@@ -51,7 +55,8 @@ pub fn program(seed: u64, always_audits: bool, always_product: bool) -> Program 
         headers.push(Header { name: hierarchy.header(), text: writer.text(None) });
     }
     let main_file = dice.any(placements.iter().positions(|it| it.module == EXECUTABLE));
-    texts[main_file.expect("one file is in the LTO unit")] += &main_function(&layout, &entries);
+    texts[main_file.expect("one file is in the LTO unit")] +=
+        &main_function(&layout, &entries, on_demand);
 
     let options = Options { layout: &layout, hierarchies: &hierarchies, always_audits };
     let common = options.language_flags(dice);
@@ -62,7 +67,10 @@ pub fn program(seed: u64, always_audits: bool, always_product: bool) -> Program 
             Source { stem: stem(file), text, placement, flags }
         });
     let sources = sources.collect();
-    let links = layout.link_order().map(|it| options.link(dice, it, &common)).collect();
+    let mut links = layout.link_order().map(|it| options.link(dice, it, &common)).collect_vec();
+    for link in links.iter_mut().filter(|_| on_demand) {
+        link.relvt_flags.push("-Wl,--relvt-on-demand".into());
+    }
     let product = is_product.then(|| options.product(dice, &common));
     Program { layout, headers, sources, links, product }
 }
@@ -70,7 +78,7 @@ pub fn program(seed: u64, always_audits: bool, always_product: bool) -> Program 
 const PRELUDE: &str = include_str!("prelude.h");
 
 /// The program's arguments are the paths of its plugins, which differ between the builds.
-fn main_function(layout: &Layout, entries: &[(ModuleId, String)]) -> String {
+fn main_function(layout: &Layout, entries: &[(ModuleId, String)], races: bool) -> String {
     let (mut declarations, mut calls) = (String::new(), String::new());
     for (module, name) in entries {
         if let Some(index) = layout.of_kind(Kind::Plugin).position(|it| it == *module) {
@@ -81,7 +89,9 @@ fn main_function(layout: &Layout, entries: &[(ModuleId, String)]) -> String {
         }
     }
     // Unbuffered, so that a crash leaves the lines before it.
+    let race = if races { "  race(run_all, argv);\n" } else { "" };
     format!(
-        "\n{declarations}int main(int, char** argv) {{\n  setbuf(stdout, nullptr);\n{calls}}}\n"
+        "\n{declarations}static void* run_all(void* words) {{\n  auto argv = (char**)words;\n{calls}  return nullptr;\n}}\n\
+         int main(int, char** argv) {{\n  setbuf(stdout, nullptr);\n{race}  run_all(argv);\n}}\n"
     )
 }

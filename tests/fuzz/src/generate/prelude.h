@@ -10,6 +10,10 @@ void setbuf(_IO_FILE *, char *);
 int printf(const char *, ...);
 void *dlopen(const char *, int);
 void *dlsym(void *, const char *);
+int fork(), close(int), waitpid(int, int *, int);
+[[noreturn]] void _exit(int);
+int pthread_create(unsigned long *, const void *, void *(*)(void *), void *);
+int pthread_join(unsigned long, void **);
 }
 
 #define API __attribute__((visibility("default")))
@@ -32,6 +36,24 @@ template <class T> ALWAYS_INLINE T hide(T value) {
 ALWAYS_INLINE auto load(const char *plugin, const char *symbol) {
   const int rtld_now = 2;
   return (void (*)())dlsym(dlopen(plugin, rtld_now), symbol);
+}
+
+// Runs the whole program on several threads at once, in a child that prints nothing. One that got
+// ahead of a table that is built on demand would crash.
+ALWAYS_INLINE void race(void *(*run)(void *), void *argument) {
+  int status = -1;
+  if (const int child = fork()) {
+    waitpid(child, &status, 0);
+    return (void)printf("race %d\n", status);
+  }
+  close(1);
+  unsigned long threads[3];
+  for (unsigned long &thread : threads)
+    pthread_create(&thread, nullptr, run, argument);
+  run(argument);
+  for (unsigned long thread : threads)
+    pthread_join(thread, nullptr);
+  _exit(0);
 }
 
 #if defined(__cpp_rtti) && defined(__cpp_exceptions)

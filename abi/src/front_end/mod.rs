@@ -3,6 +3,12 @@
 //! Every field is required, except the two kinds that are found twice: the reads of each function,
 //! which marking counts again in the IR, and the member pointers.
 
+mod facts;
+mod reads;
+
+pub use facts::Facts;
+pub use reads::Unattributed;
+
 use crate::facts::{Class, ClassName};
 use crate::wire;
 use percent_encoding::percent_decode_str;
@@ -16,6 +22,9 @@ pub struct Report {
     /// Digests of the macros that the options define, and of every file that was read.
     pub macros: u64,
     pub files: u64,
+    /// The source file, as the files of classes are named, and the digest of its text.
+    pub path: String,
+    pub text: u64,
     pub debug_types: bool,
     pub unsupported: Option<String>,
     /// A [`Code`], or null for C and under an unsupported option.
@@ -36,6 +45,8 @@ pub struct Code {
     /// Each in its stored form, but for the names of classes.
     pub classes: Vec<Value>,
     pub spare: String,
+    /// Only advice depends on it.
+    pub marked_exports: Option<Vec<Name>>,
 }
 
 /// A function that loads a vptr.
@@ -110,7 +121,7 @@ impl Name {
     }
 }
 
-pub fn read_class(mut class: Value, object: &str) -> Result<Class, wire::Error> {
+fn read_class(mut class: Value, object: &str) -> Result<Class, wire::Error> {
     let complete = |holder: &mut Value| {
         if let Some(Value::String(name)) = holder.get_mut("name") {
             *name = Name(std::mem::take(name)).class(object).to_string();

@@ -1,38 +1,38 @@
 //! Reads the fragments of a ThinLTO link's objects, and how lld resolved their symbols.
 
-use crate::llvm::{self, Module};
+use crate::decided::gather_evidence;
+use crate::evidence::Bitcode;
+use crate::protocol::{Planning, Request};
+use crate::thin::parse_resolutions;
 use anyhow::{Context, Result, bail};
 use relvt_abi::evidence::{Evidence, InputKind};
 use relvt_abi::fragment::{Fragment, Resolution, Resolutions};
-use relvt_abi::symbols::{FRAGMENT, FRAGMENT_TAG};
+use relvt_abi::symbols::FRAGMENT_TAG;
 use relvt_abi::wire;
-use relvt_lld_hook::decided::gather_evidence;
-use relvt_lld_hook::protocol::{Planning, Request};
-use relvt_lld_hook::thin::parse_resolutions;
 
-pub struct Gathered<'c> {
+pub struct Gathered {
     /// Each with its digest.
     pub fragments: Vec<(u64, Fragment)>,
     pub resolutions: Resolutions,
     pub evidence: Evidence,
     /// Whether the link has bitcode with no fragment, such as objects for full LTO.
     pub is_mixed: bool,
-    /// An empty module with the target and the flags of the first of those objects.
-    pub target: Option<Module<'c>>,
 }
 
-pub fn gather<'c>(
-    host: &Module<'c>,
+/// It takes LLVM to read bitcode and the fragment in it, so the plugin lends those two.
+pub fn gather(
     request: &Request,
     planning: &Planning,
-) -> Result<Gathered<'c>> {
+    read_bitcode: fn(&[u8]) -> Result<Bitcode>,
+    mut read_fragment: impl FnMut(&[u8]) -> Option<Vec<u8>>,
+) -> Result<Gathered> {
     let path = &planning.resolutions;
     let text = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut resolutions = parse_resolutions(&String::from_utf8_lossy(&text));
-    let (mut fragments, mut used, mut damaged, mut target) = (Vec::new(), Vec::new(), None, None);
+    let (mut fragments, mut used, mut damaged) = (Vec::new(), Vec::new(), None);
     let (mut classes, mut is_mixed) = (wire::Classes::default(), false);
     let evidence = gather_evidence(request, &planning.survey, &mut |name, data| {
-        let mut file = llvm::read_bitcode(data)?;
+        let mut file = read_bitcode(data)?;
         used.append(&mut file.used);
         let Some(tag) = file.symbols.iter().find(|it| it.name.starts_with(FRAGMENT_TAG)) else {
             is_mixed = true;
@@ -41,13 +41,12 @@ pub fn gather<'c>(
         // An archive can have another member of the same name, which lld did not load.
         if let Some(Resolution { files: unread @ 1.., .. }) = resolutions.get_mut(&tag.name) {
             *unread -= 1;
-            let fragment = llvm::read_constant(data, FRAGMENT)
-                .and_then(|it| wire::decode_fragment(&it, &mut classes).ok());
+            let fragment =
+                read_fragment(data).and_then(|it| wire::decode_fragment(&it, &mut classes).ok());
             match tag.name[FRAGMENT_TAG.len()..].parse().ok().zip(fragment) {
                 Some(found) => fragments.push(found),
                 None => damaged = Some(name.to_owned()),
             }
-            target = target.take().or_else(|| host.parse(data, true).ok());
         }
         file.thin = false;
         Ok(file)
@@ -69,5 +68,5 @@ pub fn gather<'c>(
             resolution.seen_outside |= is_in_link;
         }
     }
-    Ok(Gathered { fragments, resolutions, evidence, is_mixed, target })
+    Ok(Gathered { fragments, resolutions, evidence, is_mixed })
 }

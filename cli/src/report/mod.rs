@@ -1,8 +1,12 @@
 //! `relvt report`: what was saved, what is left, and what to change.
 
-use crate::table::{self, figure, printable};
+pub mod build;
+
+use crate::demangle;
+use crate::table::{self, figure, printable, shorten};
 use itertools::Itertools;
-use relvt_abi::report::{Cost, Hierarchy, Report, advise};
+use relvt_abi::demand::Tally;
+use relvt_abi::report::{Advice, Cost, Hierarchy, Relocations, Report, advise};
 use std::cmp::Reverse;
 
 const TEST_THE_PROMISE: &str = "--relvt-private is a promise that no other module uses the classes of \
@@ -17,23 +21,79 @@ pub fn render(report: &Report, all: bool) -> String {
         report.open.as_ref().map_or("closed".to_owned(), |why| format!("open: {}", printable(why)));
     let mut sections =
         vec![format!("The link is {link}.\n"), hierarchies(report, all), techniques(report)];
+    sections.extend(relocations(report.relocations.as_slice()));
+    sections.extend(report.on_demand.as_ref().map(on_demand));
     sections.extend(
         report
             .faults
             .iter()
             .map(|fault| format!("fault: {}\n", fault.lines().map(printable).join("\n"))),
     );
-    let advice = advise(report).into_iter().take(if all { usize::MAX } else { ADVISED });
-    let advice = advice.map(|it| match it.gain {
-        Cost { relocations: 0, bytes } => {
-            format!("  {}: {} bytes\n", printable(&it.change), figure(bytes))
-        }
-        gain => format!("  {}: {} relocations\n", printable(&it.change), figure(gain.relocations)),
-    });
-    let advice: String = advice.collect();
-    sections.extend((!advice.is_empty()).then(|| format!("To gain more:\n{advice}")));
-    sections.extend(advice.contains(" private").then(|| format!("{TEST_THE_PROMISE}\n")));
+    let best = advise(report).into_iter().take(if all { usize::MAX } else { ADVISED });
+    sections.extend(advice(&best.collect_vec()));
     sections.join("\n")
+}
+
+/// The sections on what to change.
+fn advice(all: &[Advice]) -> Vec<String> {
+    let lines = all.iter().map(|Advice { change, options, gain, is_estimate }| {
+        let gain = match gain {
+            Cost { relocations: 0, bytes } => format!("{} bytes", figure(bytes)),
+            Cost { relocations, .. } => format!("{} relocations", figure(relocations)),
+        };
+        let options: String =
+            options.iter().map(|it| format!("      {}\n", printable(&as_flag(it)))).collect();
+        format!(
+            "  {}: {}{gain}\n{options}",
+            printable(change),
+            if *is_estimate { "about " } else { "" }
+        )
+    });
+    let list = (!all.is_empty()).then(|| format!("To gain more:\n{}", lines.collect::<String>()));
+    let promises = all.iter().any(|it| it.change.contains(" private"));
+    list.into_iter().chain(promises.then(|| format!("{TEST_THE_PROMISE}\n"))).collect()
+}
+
+/// An option of `ld.relvt`, as a shell passes it through the compiler.
+fn as_flag(option: &str) -> String {
+    let start = if option.contains(',') { "-Xlinker " } else { "-Wl," };
+    match option.split_once('=') {
+        Some((name, value)) => {
+            format!("{start}{name}={}", shlex::try_quote(value).unwrap_or_default())
+        }
+        None => format!("{start}{option}"),
+    }
+}
+
+/// Their sum.
+fn relocations(files: &[Relocations]) -> Option<String> {
+    let sum = |at: usize| files.iter().map(|it| it.rows()[at].1).sum::<u64>();
+    let rows = files.first()?.rows().into_iter().enumerate().map(|(at, (name, _))| (name, sum(at)));
+    let rows = rows.chain([("total", files.iter().map(Relocations::total).sum())]);
+    Some(table::render(
+        &["left in", "relocations"],
+        1,
+        rows.map(|(name, count)| vec![name.to_owned(), figure(count)]),
+    ))
+}
+
+fn on_demand(tally: &Tally) -> String {
+    let left = tally.left.iter().sorted_by_key(|(_, it)| Reverse(it.relocations));
+    let rows = left.map(|(obstacle, it)| {
+        let largest = it
+            .largest
+            .as_ref()
+            .map_or(String::new(), |(_, name)| shorten(&printable(&demangle(name)), NAME_WIDTH));
+        vec![obstacle.describe().to_owned(), largest, figure(it.relocations)]
+    });
+    format!(
+        "Built on demand: {} objects of {} bytes, which had {} relocations. Tests in the code: {}.\n{}",
+        figure(tally.objects),
+        figure(tally.bytes),
+        figure(tally.relocations),
+        figure(tally.tests),
+        table::render(&["not on demand", "largest", "relocations"], 2, rows)
+    )
 }
 
 fn hierarchies(report: &Report, all: bool) -> String {
@@ -45,8 +105,11 @@ fn hierarchies(report: &Report, all: bool) -> String {
 
     let mut rows = Vec::new();
     for &hierarchy in listed {
-        let name =
-            if all { printable(&hierarchy.name) } else { shorten(&printable(&hierarchy.name)) };
+        let name = if all {
+            printable(&hierarchy.name)
+        } else {
+            shorten(&printable(&hierarchy.name), NAME_WIDTH)
+        };
         rows.push(row(name, &verdict(hierarchy), &[hierarchy], Cost::default()));
     }
     if !rest.is_empty() {
@@ -84,13 +147,6 @@ fn row(name: String, verdict: &str, of: &[&Hierarchy], more: Cost) -> Vec<String
 fn verdict(hierarchy: &Hierarchy) -> String {
     let reason = serde_json::json!(hierarchy.reason);
     reason.as_str().map_or("converted".to_owned(), |reason| format!("kept: {reason}"))
-}
-
-fn shorten(name: &str) -> String {
-    match name.char_indices().nth(NAME_WIDTH) {
-        Some((end, _)) => format!("{}...", &name[..end]),
-        None => name.to_owned(),
-    }
 }
 
 fn techniques(report: &Report) -> String {

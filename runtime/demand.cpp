@@ -1,0 +1,139 @@
+// Builds the pages of constant data when code first needs them. `abi/src/demand/encode.rs` has the
+// format of their contents.
+//
+// A page is filled aside, made read-only, and moved into place by one system call. So no thread
+// ever sees a part of one, and no lock is needed: two threads that race, or a thread and its own
+// signal handler, build equal pages. A call that succeeds leaves `errno` alone.
+#include "shim.h"
+
+using uint8_t = __UINT8_TYPE__;
+using uint32_t = __UINT32_TYPE__;
+
+extern "C" {
+/// A distance to the contents of each module of the link.
+[[gnu::weak, gnu::visibility("hidden")]] extern const char __start_relvt_chunks[],
+    __stop_relvt_chunks[];
+
+/// Their numbers on this processor. A program can replace `mmap` with a function that needs a
+/// table.
+[[gnu::visibility("hidden")]] extern const struct SystemCalls {
+  int32_t map, protect, remap;
+} relvt_system_calls;
+
+long syscall(long, ...);
+uintptr_t getauxval(uintptr_t);
+}
+
+namespace {
+
+constexpr uintptr_t Word = sizeof(uintptr_t), Slice = 4096, PageSize = 6; // AT_PAGESZ
+constexpr long Read = 1, Write = 2, PrivateAnonymous = 0x22, MoveToFixed = 3;
+
+enum Run : uint8_t { Zero, Near, Cell, Narrow, Wide };
+
+template <class T> T load(uintptr_t at) {
+  T value;
+  __builtin_memcpy(&value, reinterpret_cast<const void *>(at), sizeof value);
+  return value;
+}
+
+uintptr_t target(uintptr_t at) { return at + load<int32_t>(at); }
+uintptr_t least(uintptr_t a, uintptr_t b) { return a < b ? a : b; }
+
+long checked(long result, const char *call) {
+  if (result == -1)
+    stop("cannot build a page of constant data: the kernel refused ", call,
+         "\n>>> call relvt_build_all() before a sandbox closes, or raise vm.max_map_count\n");
+  return result;
+}
+
+/// Reads one value, and moves `code` past it.
+uintptr_t next(Run kind, uintptr_t &code) {
+  const uintptr_t at = code;
+  code += kind == Zero ? 0 : kind == Wide ? 8 : 4;
+  return kind == Near     ? target(at)
+         : kind == Cell   ? load<uintptr_t>(target(at))
+         : kind == Narrow ? uintptr_t(intptr_t(load<int32_t>(at)))
+         : kind == Wide   ? load<uintptr_t>(at)
+                          : 0;
+}
+
+struct Page {
+  uintptr_t start, size;
+  uintptr_t *draft = nullptr;
+
+  /// Writes the words of one module that lie in the page. Returns false if it is built already.
+  bool fill(uintptr_t contents) {
+    const uintptr_t storage = target(contents);
+    const uintptr_t end = least(storage + load<uint32_t>(contents + 4), start + size);
+    if (end <= start || end <= storage)
+      return true;
+    const uintptr_t slice = start > storage ? (start - storage) / Slice : 0;
+    uintptr_t code = contents + load<uint32_t>(contents + 8 + 4 * slice);
+    for (uintptr_t at = storage + slice * Slice; at < end;) {
+      const uint8_t head = load<uint8_t>(code++);
+      const uintptr_t last = least(at + Word * (head % 32 + 1), end);
+      // Most words are these.
+      if (head / 32 == Near && draft && at >= start)
+#pragma clang loop unroll(disable) vectorize(disable)
+        for (; at < last; at += Word, code += 4)
+          draft[(at - start) / Word] = target(code);
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (; at < last; at += Word) {
+        const uintptr_t value = next(Run(head / 32), code);
+        if (!value || at < start)
+          continue;
+        if (!draft && !begin(at))
+          return false;
+        draft[(at - start) / Word] = value;
+      }
+    }
+    return true;
+  }
+
+  /// The word at `witness` is to be other than zero, so it shows whether the page is built.
+  [[gnu::noinline]] bool begin(uintptr_t witness) {
+    if (__atomic_load_n(reinterpret_cast<const uintptr_t *>(witness), __ATOMIC_ACQUIRE))
+      return false;
+    draft = reinterpret_cast<uintptr_t *>(
+        checked(syscall(relvt_system_calls.map, 0L, size, Read | Write, PrivateAnonymous, -1L, 0L),
+                "mmap"));
+    return true;
+  }
+
+  void build() {
+    for (const char *entry = __start_relvt_chunks; entry < __stop_relvt_chunks; entry += 4)
+      if (!fill(target(uintptr_t(entry))))
+        return;
+    if (!draft)
+      return;
+    checked(syscall(relvt_system_calls.protect, draft, size, Read), "mprotect");
+    checked(syscall(relvt_system_calls.remap, draft, size, size, MoveToFixed, start), "mremap");
+  }
+};
+
+/// Takes a distance to some storage, with its size after it.
+[[gnu::noinline]] void buildRange(uintptr_t range) {
+  // The C library searches a list for this. Threads that race here store the same value.
+  static uintptr_t known;
+  uintptr_t size = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (!size)
+    __atomic_store_n(&known, size = getauxval(PageSize), __ATOMIC_RELAXED);
+  const uintptr_t start = target(range), end = start + load<uint32_t>(range + 4);
+  for (uintptr_t page = start & -size; page < end; page += size)
+    Page{page, size}.build();
+}
+
+} // namespace
+
+/// What a test calls while its flag is clear. The calls come after the optimiser has run.
+extern "C" [[gnu::used]] void relvt_build(uintptr_t record) {
+  for (uint32_t range = 0; range < load<uint32_t>(record + 4); ++range)
+    buildRange(record + 8 + 8 * range);
+  __atomic_store_n(reinterpret_cast<uint8_t *>(target(record)), 1, __ATOMIC_RELEASE);
+}
+
+extern "C" void relvt_build_all_pages() {
+  for (const char *entry = __start_relvt_chunks; entry < __stop_relvt_chunks; entry += 4)
+    buildRange(target(uintptr_t(entry)));
+}
