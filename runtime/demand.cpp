@@ -124,14 +124,20 @@ struct Page {
     Page{page, size}.build();
 }
 
+void buildRecord(uintptr_t record) {
+  auto *flag = reinterpret_cast<uint8_t *>(target(record));
+  if (__atomic_load_n(flag, __ATOMIC_ACQUIRE))
+    return;
+  const uintptr_t end = record + 8 + 8 * load<uint32_t>(record + 4);
+  for (uintptr_t range = record + 8; range < end; range += 8)
+    load<uint32_t>(range + 4) ? buildRange(range) : buildRecord(target(range));
+  __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+}
+
 } // namespace
 
 /// What a test calls while its flag is clear. The calls come after the optimiser has run.
-extern "C" [[gnu::used]] void relvt_build(uintptr_t record) {
-  for (uint32_t range = 0; range < load<uint32_t>(record + 4); ++range)
-    buildRange(record + 8 + 8 * range);
-  __atomic_store_n(reinterpret_cast<uint8_t *>(target(record)), 1, __ATOMIC_RELEASE);
-}
+extern "C" [[gnu::used]] void relvt_build(uintptr_t record) { buildRecord(record); }
 
 extern "C" void relvt_build_all_pages() {
   for (const char *entry = __start_relvt_chunks; entry < __stop_relvt_chunks; entry += 4)

@@ -218,6 +218,7 @@ fn merge_symbols(
                 name: symbol.name.clone(),
                 linkage: Linkage::Outside,
                 omittable: true,
+                can_wait: true,
                 ..Symbol::default()
             };
             match (symbol.linkage, shared.get(&symbol.name)) {
@@ -232,6 +233,7 @@ fn merge_symbols(
             symbol.omittable &= copy.linkage != Linkage::Local;
             symbol.refers_to.extend(copy.refers_to.iter().map(|&it| own[it]));
             symbol.root |= copy.root;
+            symbol.can_wait &= copy.can_wait;
             symbol.binds_locally |= copy.linkage == Linkage::Local;
             symbol.signature = symbol.signature.take().or(copy.signature);
             symbol.kind = symbol.kind.max(copy.kind);

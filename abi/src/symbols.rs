@@ -115,6 +115,8 @@ pub enum For {
     Resolver,
     /// A copy of an inline function, for a resilient library to lend.
     Spare,
+    /// What the shim builds it from, for the other ThinLTO modules.
+    Record,
 }
 
 impl For {
@@ -128,6 +130,7 @@ impl For {
             Self::Offset => "offset",
             Self::Resolver => "resolver",
             Self::Spare => "spare",
+            Self::Record => "record",
         };
         format!("{PREFIX}{kind}.{symbol}")
     }

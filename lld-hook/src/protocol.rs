@@ -18,6 +18,7 @@ use crate::memory::{self, MemoryFile};
 use crate::survey::Survey;
 use crate::{contract, schema, stored};
 use anyhow::{Context, Result};
+use relvt_abi::demand::Across;
 use relvt_abi::emit::Rewrite;
 use relvt_abi::options::Options;
 use relvt_abi::report::Report;
@@ -105,6 +106,7 @@ pub struct Changes {
     pub needed: Vec<String>,
     /// Whether each module says in the output what it builds on demand.
     pub leaves_tally: bool,
+    pub across: Across,
 }
 
 impl Changes {
@@ -112,6 +114,7 @@ impl Changes {
         Self {
             backend_rewrites: decided.decisions.definitions.backend_rewrites.clone(),
             leaves_tally: decided.link().evidence.takes_summary,
+            across: Across::choose(decided.link(), &decided.decisions),
             ..Self::default()
         }
     }

@@ -3,7 +3,7 @@
 //! Only code can test. So an object waits only if its address is in nothing but code and other
 //! objects that wait.
 
-use super::{GlobalId, Kind, Module, Obstacle, PAGE, sites};
+use super::{GlobalId, Kind, Module, Obstacle, PAGE, Reach, sites};
 use crate::symbols::shim;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -37,7 +37,12 @@ impl Chosen {
     }
 }
 
+pub(super) fn is_sparse(bytes: u64, pointers: u64) -> bool {
+    bytes > PAGE.into() && bytes > pointers * MOST_BYTES_FOR_A_POINTER
+}
+
 pub(super) fn choose(module: &Module) -> Chosen {
+    let is_seen = |it: GlobalId| module.globals[it].reach == Reach::Anywhere;
     let count = module.globals.len();
     let (mut waiting, mut obstacles) = (index_vec![false; count], index_vec![None; count]);
     for (id, data) in module.data().filter(|(_, it)| it.pointers > 0) {
@@ -45,18 +50,17 @@ pub(super) fn choose(module: &Module) -> Chosen {
             data.words.as_ref().map_or(0, |it| it.len() as u64 * u64::from(module.pointer_size));
         obstacles[id] = match data.words {
             Err(obstacle) => Some(obstacle),
-            _ if !module.globals[id].is_local && module.is_alone => Some(Obstacle::Exported),
-            _ if !module.globals[id].is_local => Some(Obstacle::OtherModule),
+            _ if is_seen(id) && module.is_alone => Some(Obstacle::Exported),
+            _ if is_seen(id) => Some(Obstacle::OtherModule),
             _ if data.alignment > PAGE => Some(Obstacle::NotUnderstood),
-            _ if bytes > PAGE.into() && bytes > data.pointers * MOST_BYTES_FOR_A_POINTER => {
-                Some(Obstacle::Sparse)
-            }
+            _ if is_sparse(bytes, data.pointers) => Some(Obstacle::Sparse),
             _ => None,
         };
         waiting[id] = obstacles[id].is_none();
     }
     let own = used_early(module).map(|it| (it, Obstacle::UsedEarly));
-    for (id, obstacle) in own.chain(always_used(module).map(|it| (it, Obstacle::AlwaysUsed))) {
+    let always = module.is_alone.then(|| always_used(module)).into_iter().flatten();
+    for (id, obstacle) in own.chain(always.map(|it| (it, Obstacle::AlwaysUsed))) {
         if std::mem::take(&mut waiting[id]) {
             obstacles[id] = Some(obstacle);
         }
@@ -118,7 +122,9 @@ fn implied(module: &Module, waiting: &IndexVec<GlobalId, bool>) -> IndexVec<Glob
             .any(|it| name.split('.').next().is_some_and(|name| name.ends_with(it)))
     };
     let all = module.globals.iter().map(|it| {
-        matches!(it.kind, Kind::Code(_)) && it.is_local && !it.is_taken && is_destructor(&it.name)
+        // Under ThinLTO they could lead the records of several modules in a circle.
+        let is_own = module.is_alone && it.reach == Reach::Module && !it.is_taken;
+        is_own && matches!(it.kind, Kind::Code(_)) && is_destructor(&it.name)
     });
     let mut implied: IndexVec<GlobalId, bool> = all.collect();
     let mut pending =

@@ -6,6 +6,8 @@
 //!   records   for each test: distance to its flag, a count, then a distance and a size for each range
 //! ```
 //!
+//! A range of size 0 leads to the record of an object of another ThinLTO module.
+//!
 //! A distance has 32 bits and counts from itself. The shim is in the same link, so this is no stored
 //! format.
 
@@ -33,6 +35,8 @@ impl Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Global(GlobalId),
+    /// The record that another module has for one of its objects.
+    Record(GlobalId),
     Storage,
     Flags,
     Cells,
@@ -62,13 +66,21 @@ impl Run {
     }
 }
 
+/// Something that must be built.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Unit {
+    /// The number of a piece of this module's storage.
+    Own(u32),
+    Imported(GlobalId),
+}
+
 pub(super) struct Encoder {
     plan: Plan,
     pointer_size: u32,
     bytes: u32,
     places: FxHashMap<GlobalId, Range<u32>>,
     cells: FxHashMap<(GlobalId, i64), usize>,
-    groups: FxHashMap<Vec<u32>, (u32, u32)>,
+    groups: FxHashMap<Vec<Unit>, (u32, u32)>,
 }
 
 fn narrow(count: usize) -> u32 {
@@ -159,26 +171,32 @@ impl Encoder {
     }
 
     /// The numbers of the pieces of storage, each of `unit` bytes, that an object lies in.
-    pub fn units(&self, object: GlobalId, unit: u32) -> Vec<u32> {
-        self.places
-            .get(&object)
-            .map_or(Vec::new(), |it| (it.start / unit..it.end.div_ceil(unit)).collect())
+    pub fn units(&self, object: GlobalId, unit: u32) -> Vec<Unit> {
+        self.places.get(&object).map_or(Vec::new(), |it| {
+            (it.start / unit..it.end.div_ceil(unit)).map(Unit::Own).collect()
+        })
     }
 
     /// Returns the flag and the record for these pieces, which ascend.
-    pub fn group(&mut self, units: &[u32], unit: u32) -> (u32, u32) {
+    pub fn group(&mut self, units: &[Unit], unit: u32) -> (u32, u32) {
         if let Some(&known) = self.groups.get(units) {
             return known;
         }
-        let (flag, record, ranges) =
-            (self.plan.flags, self.bytes, units.chunk_by(|a, b| a + 1 == *b));
+        let ranges = units.chunk_by(|a, b| matches!(*a, Unit::Own(a) if Unit::Own(a + 1) == *b));
+        let (flag, record) = (self.plan.flags, self.bytes);
         self.plan.flags += 1;
         self.distance(Target::Flags, flag.into());
         self.write(&narrow(ranges.clone().count()).to_le_bytes());
         for range in ranges {
-            let (start, end) = (range[0] * unit, (range[range.len() - 1] + 1) * unit);
-            self.distance(Target::Storage, start.into());
-            self.write(&(end.min(self.plan.storage_bytes) - start).to_le_bytes());
+            let (target, start, bytes) = match range[0] {
+                Unit::Own(first) => {
+                    let end = ((first + narrow(range.len())) * unit).min(self.plan.storage_bytes);
+                    (Target::Storage, first * unit, end - first * unit)
+                }
+                Unit::Imported(object) => (Target::Record(object), 0, 0),
+            };
+            self.distance(target, start.into());
+            self.write(&bytes.to_le_bytes());
         }
         self.groups.insert(units.to_vec(), (flag, record));
         (flag, record)

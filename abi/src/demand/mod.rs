@@ -6,19 +6,22 @@
 //! no proof about other code is needed: whoever has its address got it from code that tested first.
 //!
 //! This runs on an LLVM module once the optimiser has finished with it. Under ThinLTO each backend
-//! does it for the objects that only its own module uses.
+//! does it for the objects that its module defines, and [`across`] says which of them others may use.
 //!
 //! 1. [`choose`] finds the objects that can wait.
 //! 2. [`sites`] finds where each function must test.
 //! 3. [`order`] puts together the objects that are used together.
 //! 4. [`encode`] writes what `runtime/demand.cpp` builds the pages from.
 
+mod across;
 mod choose;
 mod encode;
 mod order;
 mod sites;
 pub mod tally;
 
+pub use across::Across;
+use encode::Unit;
 pub use encode::{Item, Target};
 pub use tally::{Obstacle, Tally};
 
@@ -49,12 +52,23 @@ pub struct Module {
 #[derive(Default)]
 pub struct Global {
     pub name: String,
-    /// No other module or object refers to it.
-    pub is_local: bool,
+    pub reach: Reach,
     pub refers_to: Vec<GlobalId>,
     /// Whether code uses its address other than to call it.
     pub is_taken: bool,
     pub kind: Kind,
+}
+
+/// What else can refer to a global.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reach {
+    Module,
+    /// Other ThinLTO modules, which test before they use it.
+    Exported,
+    /// The same, and one of those defines it.
+    Imported,
+    #[default]
+    Anywhere,
 }
 
 #[derive(Default)]
@@ -121,6 +135,11 @@ pub struct Plan {
     pub cells: Vec<(GlobalId, i64)>,
     pub contents: Vec<Item>,
     pub tests: Vec<Test>,
+    /// The offset in the contents of the record for each exported object.
+    pub exports: Vec<(GlobalId, u32)>,
+    /// The record for the imported objects that cannot wait here, as when a backend has worked out a
+    /// static constructor's result. A constructor builds those.
+    pub at_start: Option<u32>,
     pub tally: Tally,
 }
 
@@ -130,6 +149,12 @@ pub struct Test {
     pub instruction: usize,
     pub flag: u32,
     pub record: u32,
+}
+
+impl Plan {
+    pub fn is_idle(&self) -> bool {
+        self.flags == 0 && self.placed.is_empty()
+    }
 }
 
 impl Module {
@@ -171,7 +196,10 @@ pub fn plan(module: &Module) -> Plan {
 
     let mut encoder = encode::Encoder::new(module, &order::order(module, &chosen, &needs));
     let unit = if module.is_alone { PAGE } else { THIN_UNIT };
-    let closures = closures(module, &chosen, |it| encoder.units(it, unit));
+    let closures = closures(module, &chosen, |it| match module.globals[it].reach {
+        Reach::Imported => vec![Unit::Imported(it)],
+        _ => encoder.units(it, unit),
+    });
     let mut tests = Vec::new();
     for (&function, needs) in needs.iter().sorted_by_key(|(function, _)| **function) {
         let units = needs.iter().map(|it| {
@@ -191,7 +219,14 @@ pub fn plan(module: &Module) -> Plan {
             }
         }
     }
-    let mut plan = Plan { tests, ..encoder.finish() };
+    let with =
+        |reach| module.globals.indices().filter(move |&it| module.globals[it].reach == reach);
+    let exports =
+        with(Reach::Exported).map(|it| (it, encoder.group(&closures[it], unit).1)).collect();
+    let urgent =
+        with(Reach::Imported).filter(|&it| !chosen.waiting[it]).map(Unit::Imported).collect_vec();
+    let at_start = (!urgent.is_empty()).then(|| encoder.group(&urgent, unit).1);
+    let mut plan = Plan { tests, exports, at_start, ..encoder.finish() };
     plan.tally = Tally::of(module, &chosen.obstacles, &plan);
     plan
 }
@@ -201,8 +236,8 @@ pub fn plan(module: &Module) -> Plan {
 fn closures(
     module: &Module,
     chosen: &choose::Chosen,
-    own: impl Fn(GlobalId) -> Vec<u32>,
-) -> IndexVec<GlobalId, Vec<u32>> {
+    own: impl Fn(GlobalId) -> Vec<Unit>,
+) -> IndexVec<GlobalId, Vec<Unit>> {
     let mut graph = DiGraph::<(), ()>::with_capacity(module.globals.len(), 0);
     module.globals.iter().for_each(|_| _ = graph.add_node(()));
     for from in module.globals.indices() {
@@ -248,6 +283,8 @@ const NOTE_SECTION: &str = ".note.relvt.pages";
 /// Lists each module's contents, for the shim to find through the section's bounds.
 pub const LIST_SECTION: &str = "relvt_chunks";
 
+/// Runs before the constructors of the program, whose least priority is 101.
+pub const FIRST_CONSTRUCTORS: &str = ".init_array.00050";
 /// The storage of all modules.
 pub const STORAGE_SECTION: &str = ".bss.relvt_pages";
 

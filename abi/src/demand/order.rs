@@ -6,7 +6,7 @@
 
 use super::choose::Chosen;
 use super::sites::Need;
-use super::{GlobalId, Module};
+use super::{GlobalId, Module, Reach};
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -25,7 +25,11 @@ impl Walk<'_> {
         let mut pending: Vec<GlobalId> = objects.iter().rev().copied().collect();
         while let Some(next) = pending.pop() {
             if !std::mem::replace(&mut self.is_placed[next], true) {
-                self.placed.extend(self.chosen.waiting[next].then_some(next));
+                self.placed.extend(
+                    (self.chosen.waiting[next]
+                        && self.module.globals[next].reach != Reach::Imported)
+                        .then_some(next),
+                );
                 self.further.push_back(next);
                 pending.extend(self.chosen.leads_to(self.module, next));
             }
@@ -45,7 +49,7 @@ pub(super) fn order(
     let ran = module.globals.indices().flat_map(needs_of).filter(|it| it.ran == Some(true));
     ran.for_each(|it| walk.place(&it.objects));
 
-    let exported = module.globals.indices().filter(|&it| !module.globals[it].is_local);
+    let exported = module.globals.indices().filter(|&it| module.globals[it].reach != Reach::Module);
     let (mut others, mut seen) = (exported.chain(module.globals.indices()), none());
     module.entry_points().into_iter().rev().for_each(|it| walk.further.push_front(it));
     while let Some(start) = walk.further.pop_front().or_else(|| others.next()) {

@@ -3,7 +3,7 @@
 //! A ThinLTO backend may come from the cache and never run. So each module leaves its tally in the
 //! output, as a line of JSON in a section that is not loaded, and `ld.relvt` adds them up.
 
-use super::{GlobalId, Module, Plan};
+use super::{Global, GlobalId, Module, Plan, Reach};
 use index_vec::IndexVec;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,9 @@ impl Obstacle {
         match self {
             Self::Writable => "writable or thread-local data",
             Self::Exported => "data that is exported, or that a native object uses",
-            Self::OtherModule => "data that is exported, or that several ThinLTO modules use",
+            Self::OtherModule => {
+                "data that is exported, or that another ThinLTO module needs at once"
+            }
             Self::InSection => "data in a named section",
             Self::Caught => "a type_info that a catch names",
             Self::PointedTo => "data that such data points to",
@@ -76,9 +78,8 @@ impl Tally {
         let mut tally =
             Self { objects, tests, bytes: plan.storage_bytes.into(), ..Self::default() };
         // LLVM's own lists are no data of the output, but for the constructors.
-        for (id, data) in
-            module.data().filter(|(id, _)| !module.globals[*id].name.starts_with("llvm."))
-        {
+        let is_own = |it: &Global| !it.name.starts_with("llvm.") && it.reach != Reach::Imported;
+        for (id, data) in module.data().filter(|(id, _)| is_own(&module.globals[*id])) {
             let largest = || Some((data.pointers, module.globals[id].name.clone()));
             match obstacles[id] {
                 Some(obstacle) => {

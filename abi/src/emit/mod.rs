@@ -68,6 +68,13 @@ impl Definitions {
         bases.map(|(RewriteBase::Data(name) | RewriteBase::Import(name))| name.as_str()).collect()
     }
 
+    /// Those of the data that it defines, or replaces by nothing.
+    pub fn names(&self) -> FxHashSet<&str> {
+        let tables = self.blocks.iter().flat_map(|it| &it.tables).map(|it| &it.name);
+        let own = self.data.iter().map(|it| &it.name).chain(self.aliases.iter().map(|it| &it.name));
+        own.chain(tables).chain(&self.dropped).map(String::as_str).collect()
+    }
+
     pub fn has_exports(&self) -> bool {
         let mut tables = self.blocks.iter().flat_map(|it| &it.tables);
         !self.exports.is_empty() || tables.any(|it| it.exported_as.is_some())

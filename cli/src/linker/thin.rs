@@ -13,7 +13,7 @@ use relvt_abi::digest;
 use relvt_abi::evidence::Backends;
 use relvt_lld_hook::arguments::{Arguments, Id};
 use relvt_lld_hook::memory::MemoryFile;
-use relvt_lld_hook::protocol::{Plan, PlanFile, Planning, Stage};
+use relvt_lld_hook::protocol::{Changes, Plan, PlanFile, Planning, Stage};
 use relvt_lld_hook::survey::Survey;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -49,8 +49,8 @@ pub fn add_plan(
 ) -> Result<Placed> {
     if on_demand || !plan.changes.backend_rewrites.is_empty() {
         // LLVM's cache knows nothing of what a plugin does, so all of that goes into its key.
-        let work =
-            (build_id(), on_demand, plan.changes.leaves_tally, &plan.changes.backend_rewrites);
+        let Changes { backend_rewrites, leaves_tally, across, .. } = &plan.changes;
+        let work = (build_id(), on_demand, backend_rewrites, leaves_tally, across);
         run_plugin_in_backends(arguments, digest([&*serde_json::to_vec(&work)?]));
     }
     let directory = arguments.needs_modules_on_disk().then(|| plan_directory(output));

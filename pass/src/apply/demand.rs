@@ -2,27 +2,38 @@
 //!
 //! It must come after the optimiser, which takes a constant to be readable at any time.
 
-use crate::emit::carry_assembly;
+use crate::emit::{carry_assembly, suit_target};
 use crate::llvm::{Builder, Constant, GlobalValue, GlobalVariable, Ir, Linkage, Module};
 use crate::{describe, export};
 use index_vec::IndexVec;
 use itertools::Itertools;
-use relvt_abi::demand::{self, GlobalId, Item, Plan, Tally, Target, tally};
+use relvt_abi::demand::{self, Across, GlobalId, Item, Plan, Tally, Target, tally};
 use relvt_abi::dispatch::Processor;
 use relvt_abi::emit::assembly;
-use relvt_abi::symbols::{self, shim};
+use relvt_abi::symbols::{self, For, shim};
 
 /// What [`run`] would do to the merged module of full LTO.
 pub fn rehearse(module: &mut Module) -> Tally {
     module.remove_dead_constants();
-    module.edit(|ir| demand::plan(&describe::demand::module(ir, true)).tally)
+    module.edit(|ir| demand::plan(&describe::demand::module(ir, None)).tally)
 }
 
-pub fn run(module: &mut Module, is_alone: bool, leaves_tally: bool) -> Tally {
+/// `across` is `None` for a link's only module.
+pub fn run(module: &mut Module, across: Option<&Across>, leaves_tally: bool) -> Tally {
+    // LTO has chosen one definition of each by now.
+    module.edit(|ir| {
+        for it in ir
+            .variables()
+            .filter(|it| !it.is_local() && across.is_some_and(|all| all.contains(&it.name())))
+        {
+            (!it.is_defined()).then(|| it.set_initializer(None));
+            it.set_hidden(Linkage::LLVMExternalLinkage);
+        }
+    });
     module.remove_dead_constants();
     module.edit(|ir| {
-        let plan = demand::plan(&describe::demand::module(ir, is_alone));
-        (!plan.placed.is_empty()).then(|| apply(ir, &plan, &ir.globals().collect()));
+        let plan = demand::plan(&describe::demand::module(ir, across));
+        (!plan.is_idle()).then(|| apply(ir, &plan, &ir.globals().collect()));
         if leaves_tally && plan.tally != Tally::default() {
             let text = assembly::section(tally::SECTION, &plan.tally.to_line());
             carry_assembly(
@@ -54,6 +65,11 @@ fn apply<'m>(ir: Ir<'m>, plan: &Plan, globals: &IndexVec<GlobalId, GlobalValue<'
             is_named.then(|| globals[id].set_unnamed_addr(false));
             *globals[id]
         }
+        Target::Record(id) => {
+            let record = ir.declare(&For::Record.of(&globals[id].name()), ir.int(8));
+            record.set_hidden(Linkage::LLVMExternalLinkage);
+            *record
+        }
         Target::Storage => **storage,
         Target::Flags => **flags,
         Target::Cells => **cells,
@@ -65,17 +81,37 @@ fn apply<'m>(ir: Ir<'m>, plan: &Plan, globals: &IndexVec<GlobalId, GlobalValue<'
     let build = ir.declare(shim::BUILD, ir.void().function(&[ir.ptr()], false));
     build.is_declaration().then(|| build.set_hidden(Linkage::LLVMExternalLinkage));
     ir.preserve_most(build.value());
+    let record = |offset: u32| ir.address(Some(**contents), offset.into());
+    let call_shim = |builder: &Builder<'m>, offset: u32| {
+        let call = builder.call_named(ir.void(), shim::BUILD, &[*record(offset)]);
+        call.add_attributes(&["nounwind"]);
+        ir.preserve_most(call.value());
+        call.value()
+    };
+    for &(id, offset) in &plan.exports {
+        ir.add_alias(&For::Record.of(&globals[id].name()), ir.int(8), record(offset))
+            .set_hidden(Linkage::LLVMExternalLinkage);
+    }
+    if let Some(offset) = plan.at_start {
+        let function =
+            ir.add_function(&symbols::private("start", 0), ir.void().function(&[], false));
+        suit_target(ir, function, export::features(ir).as_deref());
+        let builder = Builder::body(ir, function);
+        builder.ret(call_shim(&builder, offset));
+        let entry = add("constructor", **function);
+        entry.set_section(demand::FIRST_CONSTRUCTORS);
+        ir.retain(*entry);
+    }
     for tests in plan.tests.chunk_by(|a, b| a.function == b.function) {
         let function = globals[tests[0].function].as_function().expect("only code has tests");
         let instructions = function.instructions();
         instructions.iter().for_each(|&it| ir.set_tag(it, "invariant.load", false));
         for test in tests {
-            let [flag, record] = [(flags, test.flag), (contents, test.record)]
-                .map(|(base, offset)| *ir.address(Some(**base), offset.into()));
-            let rare = instructions[test.instruction].split_if_clear(ir, flag);
-            let call = Builder::before(ir, rare).call_named(ir.void(), shim::BUILD, &[record]);
-            call.add_attributes(&["nounwind"]);
-            ir.preserve_most(call.value());
+            let flag = *ir.address(Some(**flags), test.flag.into());
+            call_shim(
+                &Builder::before(ir, instructions[test.instruction].split_if_clear(ir, flag)),
+                test.record,
+            );
         }
     }
 
@@ -84,7 +120,11 @@ fn apply<'m>(ir: Ir<'m>, plan: &Plan, globals: &IndexVec<GlobalId, GlobalValue<'
         let (name, address) = (old.name(), ir.address(Some(**storage), offset.into()));
         old.set_name("");
         let new = ir.add_alias(&name, old.value_type(), address);
-        new.set_linkage(old.linkage());
+        if old.is_local() {
+            new.set_linkage(old.linkage())
+        } else {
+            new.set_hidden(old.linkage())
+        }
         old.move_debug_info(storage, offset);
         old.set_initializer(None);
         ir.replace_later(**old, *new);

@@ -6,16 +6,16 @@ use crate::llvm::{Function, GlobalValue, GlobalVariable, Instruction, Ir, Linkag
 use index_vec::IndexVec;
 use itertools::Itertools;
 use llvm_sys::LLVMOpcode::{LLVMICmp, LLVMInvoke, LLVMLandingPad, LLVMRet};
-use relvt_abi::demand::{Block, Code, Data, Global, GlobalId, Kind, Module, Obstacle, Site, Word};
+use relvt_abi::demand::*;
 use rustc_hash::FxHashMap;
 
 type Ids<'m> = FxHashMap<GlobalValue<'m>, GlobalId>;
 
-/// The ids follow [`Ir::globals`]. `is_alone` under full LTO with no thin object.
-pub fn module(ir: Ir, is_alone: bool) -> Module {
+/// The ids follow [`Ir::globals`]. `across` is `None` for a link's only module.
+pub fn module(ir: Ir, across: Option<&Across>) -> Module {
     let ids: Ids = ir.globals().zip((0..).map(GlobalId::new)).collect();
     let mut all: IndexVec<GlobalId, Global> =
-        ir.globals().map(|it| describe(ir, it, &ids)).collect();
+        ir.globals().map(|it| describe(ir, it, &ids, across)).collect();
     let mut sites: FxHashMap<Function, Vec<_>> = FxHashMap::default();
     for (id, global) in all.indices().zip(ir.globals()) {
         let mut pending = global.users().into_iter().map(|it| (it, global.value())).collect_vec();
@@ -32,16 +32,12 @@ pub fn module(ir: Ir, is_alone: bool) -> Module {
             let Kind::Data(Data { words: words @ Ok(_), pointers: 1.., .. }) = kind else {
                 continue;
             };
-            let is_caught = user.opcode() == Some(LLVMLandingPad)
-                || call.is_some_and(|it| it.callee().name_starts_with("llvm.eh.typeid"));
             match (user.as_instruction(), owner.as_function()) {
-                _ if is_caught => *words = Err(Obstacle::Caught),
+                _ if let_out_by(user).is_some() => {
+                    *words = Err(let_out_by(user).expect("it is there"))
+                }
                 // A comparison reads nothing, and gives the address to nobody.
                 (Some(it), Some(_)) if it.opcode() == Some(LLVMICmp) => {}
-                // Assembly can put the address anywhere.
-                _ if call.is_some_and(|it| it.callee().as_assembly().is_some()) => {
-                    *words = Err(Obstacle::NotUnderstood)
-                }
                 (Some(it), Some(function)) if !function.has_attribute("naked") => {
                     sites
                         .entry(function)
@@ -54,15 +50,43 @@ pub fn module(ir: Ir, is_alone: bool) -> Module {
         }
     }
     sites.into_iter().for_each(|(it, sites)| all[ids[&*it]].kind = Kind::Code(code(it, &sites)));
-    Module { globals: all, pointer_size: ir.pointer_size(), is_alone }
+    Module { globals: all, pointer_size: ir.pointer_size(), is_alone: across.is_none() }
 }
 
-fn describe<'m>(ir: Ir<'m>, global: GlobalValue<'m>, ids: &Ids<'m>) -> Global {
+/// Why no test can stand before a use: the unwinder reads what a `catch` names, and assembly can put
+/// an address anywhere.
+pub(super) fn let_out_by(user: Value) -> Option<Obstacle> {
+    let callee = user.as_call().map(|it| it.callee());
+    if user.opcode() == Some(LLVMLandingPad)
+        || callee.is_some_and(|it| it.name_starts_with("llvm.eh.typeid"))
+    {
+        return Some(Obstacle::Caught);
+    }
+    callee?.as_assembly().map(|_| Obstacle::NotUnderstood)
+}
+
+fn describe<'m>(
+    ir: Ir<'m>,
+    global: GlobalValue<'m>,
+    ids: &Ids<'m>,
+    across: Option<&Across>,
+) -> Global {
+    let name = global.name();
+    let reach = match across.is_some_and(|it| global.as_variable().is_some() && it.contains(&name))
+    {
+        _ if global.is_local() => Reach::Module,
+        true if global.is_declaration() => Reach::Imported,
+        true => Reach::Exported,
+        false => Reach::Anywhere,
+    };
     let kind = match global.as_variable().and_then(|it| Some((it, it.initializer()?))) {
         Some((variable, value)) => {
             let pointers = count_pointers(value);
-            let words = if pointers > 0 { words(ir, variable, ids) } else { Ok(Vec::new()) };
+            let words = if pointers > 0 { words(ir, variable, reach, ids) } else { Ok(Vec::new()) };
             Kind::Data(Data { alignment: ir.alignment_of(variable), pointers, words })
+        }
+        None if reach == Reach::Imported => {
+            Kind::Data(Data { alignment: 1, pointers: 1, words: Ok(Vec::new()) })
         }
         None if global.as_ifunc().is_some() => Kind::Resolved,
         None if global.as_function().is_some() && global.is_defined() => {
@@ -70,17 +94,17 @@ fn describe<'m>(ir: Ir<'m>, global: GlobalValue<'m>, ids: &Ids<'m>) -> Global {
         }
         None => Kind::Other,
     };
-    Global { name: global.name(), is_local: global.is_local(), kind, ..Global::default() }
+    Global { name, reach, kind, ..Global::default() }
 }
 
 fn words<'m>(
     ir: Ir<'m>,
     variable: GlobalVariable<'m>,
+    reach: Reach,
     ids: &Ids<'m>,
 ) -> Result<Vec<Word>, Obstacle> {
     variable.is_constant().then_some(()).ok_or(Obstacle::Writable)?;
     (!variable.has_section()).then_some(()).ok_or(Obstacle::InSection)?;
-    // LLVM does not read what another definition may replace, which is then not local either.
     let word = |at| {
         let value = ir.fold_load(**variable, at, ir.ptr())?;
         let (base, offset) = ir.split_offset(value).unwrap_or((value, 0));
@@ -92,8 +116,9 @@ fn words<'m>(
         let is_near = is_fixed && global.is_dso_local() && offset >= 0;
         Some(if is_near { Word::Near } else { Word::Far }(ids[&global], offset))
     };
+    // LLVM does not read what another definition may replace.
     let bytes =
-        if variable.is_local() { ir.size_of(variable.value_type()).cast_signed() } else { 0 };
+        if reach == Reach::Anywhere { 0 } else { ir.size_of(variable.value_type()).cast_signed() };
     (0..bytes)
         .step_by(ir.pointer_size() as usize)
         .map(word)

@@ -1,6 +1,7 @@
 //! Describes each global, and finds which refers to which.
 
 use super::Reader;
+use super::demand::let_out_by;
 use crate::llvm::{Constant, Function, GlobalValue, Ir, Value, Visibility};
 use llvm_sys::LLVMOpcode::LLVMSub;
 use relvt_abi::marker::Marker;
@@ -30,6 +31,10 @@ impl Reader<'_> {
                     pending.extend(user.users());
                     continue;
                 };
+                let is_alias = owner.as_variable().is_none() && owner.as_function().is_none();
+                let symbol = &mut self.program.symbols[id];
+                symbol.can_wait &=
+                    symbol.is_function() || (!is_alias && let_out_by(user).is_none());
                 let refers_to = &mut self.program.symbols[self.ids[&owner]].refers_to;
                 if refers_to.last() != Some(&id) {
                     refers_to.push(id);
@@ -58,6 +63,10 @@ fn describe<'m>(ir: Ir<'m>, global: GlobalValue<'m>) -> Symbol {
         linkage,
         binds_locally: global.is_dso_local(),
         root: matches!(linkage, Linkage::Hidden | Linkage::Exported) || stays_by_itself(global),
+        can_wait: match global.as_variable() {
+            Some(it) => it.is_declaration() || (it.is_constant() && !it.has_section()),
+            None => global.as_ifunc().is_none(),
+        },
         signature: body.map(|it| it.value_type().structure()),
         is_small: body.is_some_and(|it| {
             !it.has_attribute("noinline") && it.instructions().len() <= INLINABLE

@@ -196,7 +196,7 @@ pub fn finish(
             .map(|(table, _)| program.tables[*table].symbol),
     );
     let on_demand = match request.options.on_demand {
-        true => Some(apply::demand::run(module, true, false)),
+        true => Some(apply::demand::run(module, None, false)),
         false => request.wants_report.then(|| apply::demand::rehearse(module)),
     };
     let (eager, dispatch) = (module.edit(data_left), Dispatch { guarded_sites, ..dispatch });

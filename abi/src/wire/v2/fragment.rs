@@ -68,6 +68,7 @@ struct Symbol {
     is_small: bool,
     replaced_as: Option<String>,
     omittable: bool,
+    can_wait: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -292,6 +293,7 @@ impl From<&program::Symbol> for Symbol {
             is_small: symbol.is_small,
             replaced_as: symbol.replaced_as.clone(),
             omittable: symbol.omittable,
+            can_wait: symbol.can_wait,
         }
     }
 }
@@ -317,6 +319,7 @@ impl From<Symbol> for program::Symbol {
             is_small: symbol.is_small,
             replaced_as: symbol.replaced_as,
             omittable: symbol.omittable,
+            can_wait: symbol.can_wait,
         }
     }
 }

@@ -83,7 +83,7 @@ fn scattered() -> String {
         "#include <stdio.h>\n#include <unistd.h>\n#include <stdarg.h>\n{tables}
          static volatile int pages, zero, sum;
          long __real_syscall(long, ...);
-         long __wrap_syscall(long call, long a, long b, long c, long d, long e, long f) {{
+         __attribute__((used)) long __wrap_syscall(long call, long a, long b, long c, long d, long e, long f) {{
            pages += call == 25;
            return __real_syscall(call, a, b, c, d, e, f);
          }}

@@ -63,7 +63,7 @@ int main() {
 
   walk(zero);
   const std::shared_ptr<std::exception> shared = std::make_shared<Both>();
-  std::exception *volatile it = shared.get();
+  std::exception *volatile unknown = shared.get(), *it = unknown;
   printf("%s %s %d\n", it->what(), typeid(*it).name(), dynamic_cast<Right *>(it)->side());
   try {
     throw Refusal(zero ? unused(zero) : "refused");

@@ -5,10 +5,12 @@
 static int twice(int it) { return 2 * it; }
 static int next(int it) { return it + 1; }
 
+static const char filler[] = "filler";
+
 #define FOUR(it) it, it, it, it
 #define MANY(it) FOUR(FOUR(FOUR(FOUR(FOUR(it)))))
 #define TABLE(name)                                                                                \
-  static const char *const name##_words[] = {#name, MANY("filler")};                               \
+  static const char *const name##_words[] = {#name, MANY(filler), 0};                               \
   const char *name(int at) { return name##_words[at]; }
 
 TABLE(early) TABLE(late) TABLE(signalled) TABLE(raced) TABLE(forked) TABLE(unused)

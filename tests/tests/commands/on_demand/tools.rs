@@ -4,7 +4,7 @@ use super::{OPTION, OUTPUT, compiled, link};
 
 #[test]
 fn a_debugger_shows_built_tables_live_and_in_a_core_file() {
-    let sandbox = compiled("-g -O0");
+    let sandbox = compiled("-g -O0 -fstandalone-debug");
     sandbox.ok(&format!("{} {OPTION}", link("-g -O0")));
     let questions =
         "-ex 'set print object on' -ex 'p *it' -ex 'info vtbl it' -ex 'p steps[1].name'";
