@@ -85,6 +85,7 @@ class Subject:
         return {
             "relocations": size["relocations"]["total"],
             "private_kib": probe.private_kib(binary),
+            "exit_kib": probe.private_at_exit_kib(workload, self.directory),
             "pss_kib": probe.pss_kib(binary),
             "text_bytes": size["sections"][".text"],
             "file_bytes": size["file_bytes"],

@@ -1,4 +1,4 @@
-"""Measures what a program costs before `main`, which workloads/probe.c keeps it from entering."""
+"""Measures a process from a preloaded library: what it costs before `main`, and as it exits."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
-from bench.process import Failure, run
+from bench.process import Command, Failure, run
 from bench.workspace import CLANG, WORKLOADS, Workspace
 
 PROCESSES = 100
@@ -17,10 +17,8 @@ ROUNDS = 1000
 
 class Probe:
     def __init__(self, workspace: Workspace) -> None:
-        self.library = workspace.directory("build") / "probe.so"
-        source = WORKLOADS / "probe.c"
-        flags = ["-O2", "-shared", "-fPIC", "-nostdlib++", "-xc"]
-        run([CLANG, *flags, source, "-o", self.library])
+        self.library = _preloadable(workspace, "probe")
+        self.at_exit = _preloadable(workspace, "at_exit")
 
     def private_kib(self, program: Path, module: Path | None = None) -> int:
         """The pages of the executable, or of a module of it, that loading has copied.
@@ -33,6 +31,13 @@ class Probe:
         if f" {module}\n" not in smaps:
             raise Failure(f"{program} does not load {module}")
         return copied_kib(smaps, module)
+
+    def private_at_exit_kib(self, command: Command, cwd: Path) -> int:
+        """The executable's own pages, with its zeroed data and those built on demand."""
+        result = self.at_exit.with_suffix(".txt")
+        result.unlink(missing_ok=True)
+        run(["env", f"LD_PRELOAD={self.at_exit}", f"AT_EXIT={result}", *command], cwd)
+        return int(result.read_text())
 
     def pss_kib(self, program: Path) -> int:
         """The proportional set sizes of `PROCESSES` processes at `main`, libraries and all."""
@@ -66,6 +71,13 @@ class Probe:
         finally:
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
+
+
+def _preloadable(workspace: Workspace, name: str) -> Path:
+    library = workspace.directory("build") / f"{name}.so"
+    flags = ["-O2", "-shared", "-fPIC", "-nostdlib++", "-xc"]
+    run([CLANG, *flags, WORKLOADS / f"{name}.c", "-o", library])
+    return library
 
 
 def copied_kib(smaps: str, file: Path) -> int:

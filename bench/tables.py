@@ -18,7 +18,7 @@ from bench.results import (
     Sizes,
 )
 from bench.sizes import break_even
-from bench.variants import FOR_PROGRAMS, INLINE, PACKED, RELVT, STOCK, STUB
+from bench.variants import FOR_PROGRAMS, INLINE, PACKED, RELVT, STOCK, STUB, Variant
 
 MOST_CALL_TIME = 1.03
 MOST_CAST_INSTRUCTIONS = 12
@@ -38,6 +38,7 @@ class Metric(NamedTuple):
 METRICS = (
     Metric("relocations", "Relocations"),
     Metric("private_kib", "Private memory, KiB"),
+    Metric("exit_kib", "Private memory at exit, KiB", most=1.05),
     Metric("pss_kib", "PSS of 100 processes, MiB", 1024, 1),
     Metric("text_bytes", "`.text`, KiB", 1024),
     Metric("file_bytes", "Stripped file, KiB", 1024),
@@ -84,15 +85,16 @@ def _program(program: Program) -> str:
     builds, failures = program["builds"], program["failures"]
     variants = [it for it in FOR_PROGRAMS if it.name in builds]
 
-    def cell(metric: Metric, name: str) -> str:
+    def cell(metric: Metric, variant: Variant) -> str:
+        name = variant.name
         value, stock = builds[name][metric.key], builds[STOCK.name][metric.key]
         text = f"{value / metric.unit:,.{metric.decimals}f}"
         if name == STOCK.name:
             return text
-        missed = name == RELVT.name and value > metric.most * builds[PACKED.name][metric.key]
+        missed = variant.uses_relvt and value > metric.most * builds[PACKED.name][metric.key]
         return _judged(f"{text} ({value / stock:.{metric.ratio_decimals}f})", missed)
 
-    rows = [[metric.title, *(cell(metric, it.name) for it in variants)] for metric in METRICS]
+    rows = [[metric.title, *(cell(metric, it) for it in variants)] for metric in METRICS]
     table = markdown([label(program), *(it.title for it in variants)], rows)
     notes = [
         f"{label(program)} does not survive the *{it.title}* build: {failures[it.name]}."

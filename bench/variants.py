@@ -56,4 +56,11 @@ INLINE = Variant(
 )
 STUB = Variant("stub", "relvt, stub", uses_relvt=True, link_flags=("-Wl,--relvt-calls=stub",))
 
-FOR_PROGRAMS = (STOCK, PACKED, CLANG_RELATIVE, RELVT)
+ON_DEMAND = Variant(
+    "on-demand", "on demand", uses_relvt=True, link_flags=("-Wl,--relvt-on-demand",)
+)
+OPEN = Variant(
+    "open", "open, on demand", uses_relvt=True, link_flags=("-rdynamic", *ON_DEMAND.link_flags)
+)
+
+FOR_PROGRAMS = (STOCK, PACKED, CLANG_RELATIVE, RELVT, ON_DEMAND, OPEN)

@@ -1,6 +1,7 @@
 //! Properties of `decide` on random programs. A failure names its seed.
 
 mod casts;
+mod demand;
 mod formats;
 mod lowering;
 mod merging;

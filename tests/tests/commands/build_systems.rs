@@ -1,6 +1,6 @@
 //! A program with a static library, under each build system.
 
-use crate::programs::{assert_runs_converted, shapes};
+use crate::programs::{assert_runs_converted, assert_runs_standard, shapes};
 
 const CMAKE: &str = "cmake_minimum_required(VERSION 3.18)
 project(shapes C CXX)
@@ -35,7 +35,7 @@ fn make_under_ccache() {
     for compiler in ["relvt c++", "relvt-c++"] {
         let commands = format!(
             "export CCACHE_DIR=$PWD/cache CXX='ccache {compiler}'; make; rm *.o *.a shapes; make
-             ccache --print-stats | grep -qx 'direct_cache_hit.2'"
+             ccache --print-stats | grep -qx 'preprocessed_cache_hit.2'"
         );
         builds(&[("Makefile", MAKE)], &commands, "shapes");
     }
@@ -95,4 +95,33 @@ fn pkg_config() {
         clang++-22 $(pkg-config --cflags relvt) -Werror -c main.cpp measure.cpp
         clang++-22 main.o measure.o $(pkg-config --libs relvt) -Werror -o shapes"#;
     builds(&[], commands, "shapes");
+}
+
+#[test]
+fn the_package_leaves_debug_alone_unless_asked() {
+    let sandbox = shapes();
+    sandbox.write("CMakeLists.txt", [CMAKE, ENABLE].concat());
+    let build = "CXX=clang++-22 cmake -GNinja -B out -DCMAKE_BUILD_TYPE=Debug";
+    let commands = sandbox.ok(&format!("{build} >/dev/null; ninja -C out -v"));
+    assert!(!commands.contains("-flto") && !commands.contains("ld.relvt"), "{commands}");
+    assert_runs_standard(&sandbox, "out/shapes");
+    sandbox.ok(&format!("{build} -DRELVT_DEBUG=ON; ninja -C out"));
+    assert_runs_converted(&sandbox, "out/shapes");
+}
+
+#[test]
+fn clangs_own_tools_read_the_commands() {
+    let sandbox = shapes();
+    sandbox.write("CMakeLists.txt", [CMAKE, ENABLE].concat());
+    sandbox.write("own/CMakeLists.txt", CMAKE.replace(" m", " ../m").replace("shapes ../measure", "shapes measure"));
+    for (compiler, source) in [("clang++-22", "."), ("relvt-c++", "own")] {
+        let said = sandbox.warns(&format!(
+            "rm -rf out; CXX={compiler} cmake -GNinja -S {source} -B out -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+             clang-tidy-22 -p out --checks='-*,bugprone-use-after-move' main.cpp
+             clangd-22 --compile-commands-dir=out --check=main.cpp"
+        ));
+        assert!(said.contains("0 errors") && !said.contains("error:"), "{said}");
+    }
+    let scanned = sandbox.ok("relvt-clang-scan-deps -format=p1689 -- relvt-c++ -c main.cpp -o main.o");
+    assert!(scanned.contains("\"primary-output\": \"main.o\""), "{scanned}");
 }

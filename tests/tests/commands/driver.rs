@@ -142,3 +142,26 @@ fn a_cast_over_very_many_classes() {
     assert_eq!(sandbox.ok("./main"), (3 * 599 * 600 / 2 + 7).to_string());
     assert_eq!(sandbox.report("report.json").hierarchies[0].slots_kept, 2 * 601);
 }
+
+#[test]
+fn no_lto_turns_relvt_off_in_silence() {
+    let sandbox = shapes();
+    for linker in ["", "-fuse-ld=bfd"] {
+        sandbox.ok(&format!("relvt c++ -fno-lto {linker} main.cpp measure.cpp -o shapes"));
+        assert_runs_standard(&sandbox, "shapes");
+        let comment = sandbox.ok("llvm-readelf-22 -p .comment shapes");
+        assert_eq!(comment.contains("LLD"), linker.is_empty());
+    }
+}
+
+#[test]
+fn another_linker_is_refused_where_lto_needs_lld() {
+    let sandbox = shapes();
+    sandbox.ok("relvt c++ -fuse-ld=gold -Qunused-arguments -c main.cpp measure.cpp");
+    for linker in ["bfd", "nosuch"] {
+        let said = sandbox.fails(&format!("relvt c++ -fuse-ld={linker} main.o measure.o"));
+        assert!(said.contains(&format!("-fuse-ld={linker}")), "{said}");
+    }
+    sandbox.ok("relvt c++ -fuse-ld=bfd -fuse-ld=lld-22 main.o measure.o -o shapes");
+    assert_runs_converted(&sandbox, "shapes");
+}

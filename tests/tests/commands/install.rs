@@ -5,6 +5,8 @@ use relvt_tests::Sandbox;
 
 const INSTALL: &str = r#"mkdir -p 'my tools/bin'; cp "$(command -v relvt)" 'my tools/bin'"#;
 const WITH_PATH: &str = r#"PATH="$PWD/my tools/bin:/usr/bin:/bin""#;
+/// The superuser may write anywhere.
+const UNPRIVILEGED: &str = "$([ $(id -u) != 0 ] || echo setpriv --reuid=65534 --regid=65534 --clear-groups)";
 
 #[test]
 fn one_file_unpacks_the_rest_though_many_compilations_start_at_once() {
@@ -37,11 +39,9 @@ fn the_files_of_another_build_are_replaced() {
 #[test]
 fn a_read_only_place_sends_the_files_to_the_cache() {
     let sandbox = shapes();
-    // The superuser may write anywhere.
-    let user = "$([ $(id -u) != 0 ] || echo setpriv --reuid=65534 --regid=65534 --clear-groups)";
     let prefix = sandbox.ok(&format!(
         "{INSTALL}; {WITH_PATH}; chmod 777 .; chmod 555 'my tools/bin'; export XDG_CACHE_HOME=$PWD/cache
-         {user} relvt c++ main.cpp measure.cpp -o shapes; {user} relvt prefix; chmod 755 'my tools/bin'"
+         {UNPRIVILEGED} relvt c++ main.cpp measure.cpp -o shapes; {UNPRIVILEGED} relvt prefix; chmod 755 'my tools/bin'"
     ));
     assert!(prefix.starts_with("cache/relvt/"), "{prefix}");
     assert_runs_converted(&sandbox, "shapes");
@@ -73,4 +73,35 @@ fn doctor_says_what_to_install() {
         Sandbox::with(&[]).run(&format!("{INSTALL}; PATH=$PWD 'my tools/bin/relvt' doctor"));
     assert_eq!(outcome.status.code(), Some(1));
     insta::assert_snapshot!(outcome.stdout);
+}
+
+const BUILD: &str = "c++ main.cpp measure.cpp -o shapes";
+
+#[test]
+fn a_damaged_installation_heals() {
+    let sandbox = shapes();
+    for damage in ["rm lib/relvt/librelvt.so", ": >lib/relvt/librelvt.so", "rm bin/ld.relvt"] {
+        sandbox.ok(&format!(
+            "{INSTALL}; {WITH_PATH}; (cd \"$(relvt prefix)\"; {damage}); relvt {BUILD}"
+        ));
+        assert_runs_converted(&sandbox, "shapes");
+    }
+    // Only the doctor reads all of the plugin.
+    sandbox.ok(&format!(
+        "{WITH_PATH}; echo damage | dd of='my tools/lib/relvt/librelvt.so' conv=notrunc status=none
+         relvt doctor; mv 'my tools/bin/relvt' 'my tools/bin/relvt-2'; relvt-2 {BUILD}"
+    ));
+    assert_runs_converted(&sandbox, "shapes");
+}
+
+#[test]
+fn no_home_and_no_path_are_needed() {
+    let sandbox = shapes();
+    let prefix = sandbox.ok(&format!(
+        "{INSTALL}; mkdir -m 777 tmp; chmod 777 .; chmod 555 'my tools/bin'
+         bare() {{ {UNPRIVILEGED} env -i HOME=/nonexistent TMPDIR=$PWD/tmp 'my tools/bin/relvt' \"$@\"; }}
+         bare {BUILD}; bare prefix; chmod 755 'my tools/bin'"
+    ));
+    assert!(prefix.starts_with("tmp/relvt-files-"), "{prefix}");
+    assert_runs_converted(&sandbox, "shapes");
 }

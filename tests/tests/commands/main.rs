@@ -1,8 +1,10 @@
 //! Tests of the `relvt` command and `ld.relvt`, as shell commands in a sandbox.
 
+mod advice;
 mod bad_files;
 mod bad_setups;
 mod build_systems;
+mod caches;
 mod calls;
 mod debuggers;
 mod driver;

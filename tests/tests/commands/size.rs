@@ -95,3 +95,24 @@ fn the_estimate_is_a_close_upper_bound_stripped_or_not() {
     }
     assert!(sandbox.ok("relvt size stock").contains("relvt could save at most 11"));
 }
+
+#[test]
+fn a_change_is_laid_to_its_class_and_can_pass_a_budget() {
+    let old = "#include <stdexcept>\nint main(int count, char **) { if (count > 5) throw count; }";
+    let new = old.replace("throw count;", "throw Late(\"\");").replace(
+        "int main",
+        "struct Late : std::runtime_error { using runtime_error::runtime_error; };\nint main",
+    );
+    let sandbox = Sandbox::with(&[("old.cpp", old), ("new.cpp", &new)]);
+    let text = sandbox.ok("relvt c++ old.cpp -o old; relvt c++ new.cpp -o new; relvt size old new");
+    let first = text.lines().skip_while(|it| !it.starts_with("what changed")).nth(1).unwrap();
+    assert_eq!(first.split_whitespace().take(3).collect::<Vec<_>>(), ["class", "Late", "+7"]);
+
+    sandbox.ok("relvt size old new --budget relocations=20 --budget bytes=100%");
+    sandbox.ok("relvt size new old --budget relocations=0");
+    for budget in ["old new --budget relocations=2", "old new --budget bytes=1%", "new --budget dirty-pages=0"] {
+        assert!(sandbox.fails(&format!("relvt size {budget}")).contains("over the budget"), "{budget}");
+    }
+    assert!(sandbox.fails("relvt size new --budget bytes=1%").contains("needs two files"));
+    assert!(sandbox.run("relvt size new --budget pages=1").stderr.contains("the figures are"));
+}
