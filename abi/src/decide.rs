@@ -84,3 +84,15 @@ pub fn decide(link: Link) -> Result<Decisions, Refusal> {
     warnings.extend(warnings::warnings(program, evidence, &proof));
     Ok(Decisions { proof, plan, definitions, product, schema_lines, warnings })
 }
+
+impl Decisions {
+    /// The names of the standard tables that no other module may use any more.
+    pub fn retired<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = &'a String> {
+        let converted =
+            program.tables.iter().filter(|it| self.proof.regime(it.class).is_relative());
+        let hidden =
+            converted.map(|it| it.symbol).chain(self.definitions.unexported.iter().copied());
+        let rewritten = self.definitions.rewrites.iter().map(|it| &it.table);
+        hidden.map(|it| &program.symbols[it].name).chain(rewritten)
+    }
+}

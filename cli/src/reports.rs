@@ -54,7 +54,7 @@ pub fn read_all(directory: &Path) -> Result<Vec<(String, Report)>> {
     files.retain(|it| it.extension().is_some_and(|it| it == "json"));
     ensure!(
         !files.is_empty(),
-        "{} has no reports\n>>> link with -Wl,--relvt-report=DIR/",
+        "{} has no reports: link with -Wl,--relvt-report=DIR/",
         directory.display()
     );
     let here = std::env::current_dir()?;

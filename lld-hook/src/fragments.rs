@@ -5,8 +5,11 @@ use crate::evidence::Bitcode;
 use crate::protocol::{Planning, Request};
 use crate::thin::parse_resolutions;
 use anyhow::{Context, Result, bail};
+use relvt_abi::dispatch::common_features;
 use relvt_abi::evidence::{Evidence, InputKind};
-use relvt_abi::fragment::{Fragment, Resolution, Resolutions};
+use relvt_abi::fragment::{self, Fragment, Piece, Resolution, Resolutions};
+use relvt_abi::options::Options;
+use relvt_abi::program::Program;
 use relvt_abi::symbols::FRAGMENT_TAG;
 use relvt_abi::wire;
 
@@ -69,4 +72,36 @@ pub fn gather(
         }
     }
     Ok(Gathered { fragments, resolutions, evidence, is_mixed })
+}
+
+pub struct Joined {
+    pub program: Program,
+    /// The processor's features that all the objects were compiled for.
+    pub features: Option<String>,
+    pub sites: Vec<(String, u64)>,
+}
+
+/// `full` describes the code that the link has for full LTO, if any.
+pub fn join(
+    mut full: Option<Fragment>,
+    fragments: Vec<(u64, Fragment)>,
+    resolutions: &Resolutions,
+    options: &Options,
+) -> Result<Joined> {
+    // An object for full LTO has made its tables weak, so that the plan can take their place.
+    if let Some(Program { tables, symbols, .. }) = full.as_mut().map(|it| &mut it.program) {
+        for table in tables {
+            symbols[table.symbol].replaced_as = Some(symbols[table.symbol].name.clone());
+        }
+    }
+    let thin = fragments.into_iter().map(|(digest, it)| (Some(digest), it));
+    let all: Vec<_> = full.map(|it| (None, it)).into_iter().chain(thin).collect();
+    let features = common_features(all.iter().filter_map(|(_, it)| it.features.clone()));
+    let sites = all.iter().flat_map(|(_, it)| it.call_sites.clone()).collect();
+    let pieces = all.into_iter().map(|(digest, it)| Piece { digest, program: it.program });
+    Ok(Joined {
+        program: fragment::merge(pieces.collect(), resolutions, options)?,
+        features,
+        sites,
+    })
 }

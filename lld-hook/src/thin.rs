@@ -1,11 +1,12 @@
 //! The files of a ThinLTO link: the names of the plan's modules, and lld's record of how it
 //! resolved each symbol.
 
+use crate::protocol::PlanFile;
 use itertools::Itertools;
 use relvt_abi::digest;
 use relvt_abi::fragment::{Resolution, Resolutions};
 use relvt_abi::marker::Query;
-use relvt_abi::symbols::FRAGMENT_TAG;
+use relvt_abi::symbols::{FRAGMENT_TAG, WRAPPER_PREFIX};
 
 /// The reads are split by class, so that a change reaches few of the modules that import them. The
 /// names are fixed, so that a build system can list them in advance.
@@ -54,6 +55,15 @@ pub fn parse_resolutions(text: &str) -> Resolutions {
         }
     }
     all
+}
+
+/// ThinLTO emits a wrapper that it has exported. Should one be called after all, the link fails.
+pub fn discard_script() -> PlanFile {
+    let script = format!(
+        "OVERWRITE_SECTIONS {{ /DISCARD/ : {{ *(.text*.{0}* .ltext.{0}*) }} }}\n",
+        WRAPPER_PREFIX
+    );
+    PlanFile { name: DISCARD_SCRIPT.to_owned(), bytes: script.into() }
 }
 
 #[cfg(test)]

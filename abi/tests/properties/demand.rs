@@ -41,7 +41,8 @@ fn random_data(dice: &mut ChaCha8Rng) -> Global {
 /// Each block has two instructions. The first may use an object.
 fn random_code(dice: &mut ChaCha8Rng) -> Global {
     let blocks = (0..BLOCKS).map(|at| {
-        let successors = (0..dice.random_range(0..3)).map(|_| dice.random_range(1..BLOCKS)).collect_vec();
+        let successors =
+            (0..dice.random_range(0..3)).map(|_| dice.random_range(1..BLOCKS)).collect_vec();
         let landing_pad = dice.random_bool(0.2).then(|| dice.random_range(1..BLOCKS));
         Block { last: 2 * at + 1, returns: successors.is_empty(), successors, landing_pad }
     });
@@ -91,7 +92,8 @@ impl<'a> Image<'a> {
             (0, _) => Word::Number(0),
             (1, Some(&(Target::Global(id), offset))) => Word::Near(id, offset),
             (1, Some(&(Target::Storage, offset))) => {
-                let (id, _) = self.plan.placed.iter().find(|it| i64::from(it.1) == offset - 8).unwrap();
+                let (id, _) =
+                    self.plan.placed.iter().find(|it| i64::from(it.1) == offset - 8).unwrap();
                 Word::Near(*id, 8)
             }
             (2, Some(&(Target::Cells, offset))) => {
@@ -143,7 +145,8 @@ fn all_that_code_can_reach_is_right_and_ready() {
         let (image, mut places) = (Image::of(&plan), HashMap::new());
         let storage = image.storage();
         for &(id, offset) in &plan.placed {
-            let Kind::Data(Data { words: Ok(words), alignment, .. }) = &module.globals[id].kind else {
+            let Kind::Data(Data { words: Ok(words), alignment, .. }) = &module.globals[id].kind
+            else {
                 panic!("seed {seed}: {id:?} cannot wait");
             };
             let place = offset as usize / 8..offset as usize / 8 + words.len();
@@ -158,7 +161,10 @@ fn all_that_code_can_reach_is_right_and_ready() {
             for _ in 0..BLOCKS {
                 let Some(at) = block else { break };
                 let run_tests = |built: &mut HashSet<usize>, instruction| {
-                    let tests = plan.tests.iter().filter(|it| (it.function, it.instruction) == (function, instruction));
+                    let tests = plan
+                        .tests
+                        .iter()
+                        .filter(|it| (it.function, it.instruction) == (function, instruction));
                     built.extend(tests.flat_map(|it| image.asked_for(it.record)));
                 };
                 run_tests(&mut built, 2 * at);

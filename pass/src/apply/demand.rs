@@ -22,10 +22,8 @@ pub fn rehearse(module: &mut Module) -> Tally {
 pub fn run(module: &mut Module, across: Option<&Across>, leaves_tally: bool) -> Tally {
     // LTO has chosen one definition of each by now.
     module.edit(|ir| {
-        for it in ir
-            .variables()
-            .filter(|it| !it.is_local() && across.is_some_and(|all| all.contains(&it.name())))
-        {
+        let shared = ir.variables().filter(|it| across.is_some_and(|all| all.contains(&it.name())));
+        for it in shared.filter(|it| !it.is_local()) {
             (!it.is_defined()).then(|| it.set_initializer(None));
             it.set_hidden(Linkage::LLVMExternalLinkage);
         }
@@ -36,12 +34,8 @@ pub fn run(module: &mut Module, across: Option<&Across>, leaves_tally: bool) -> 
         (!plan.is_idle()).then(|| apply(ir, &plan, &ir.globals().collect()));
         if leaves_tally && plan.tally != Tally::default() {
             let text = assembly::section(tally::SECTION, &plan.tally.to_line());
-            carry_assembly(
-                ir,
-                &symbols::private("tally", 0),
-                &text,
-                export::features(ir).as_deref(),
-            );
+            let features = export::features(ir);
+            carry_assembly(ir, &symbols::private("tally", 0), &text, features.as_deref());
         }
         plan.tally
     })
@@ -108,10 +102,8 @@ fn apply<'m>(ir: Ir<'m>, plan: &Plan, globals: &IndexVec<GlobalId, GlobalValue<'
         instructions.iter().for_each(|&it| ir.set_tag(it, "invariant.load", false));
         for test in tests {
             let flag = *ir.address(Some(**flags), test.flag.into());
-            call_shim(
-                &Builder::before(ir, instructions[test.instruction].split_if_clear(ir, flag)),
-                test.record,
-            );
+            let slow_path = instructions[test.instruction].split_if_clear(ir, flag);
+            call_shim(&Builder::before(ir, slow_path), test.record);
         }
     }
 

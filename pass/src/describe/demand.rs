@@ -32,17 +32,16 @@ pub fn module(ir: Ir, across: Option<&Across>) -> Module {
             let Kind::Data(Data { words: words @ Ok(_), pointers: 1.., .. }) = kind else {
                 continue;
             };
+            if let Some(obstacle) = let_out_by(user) {
+                *words = Err(obstacle);
+                continue;
+            }
             match (user.as_instruction(), owner.as_function()) {
-                _ if let_out_by(user).is_some() => {
-                    *words = Err(let_out_by(user).expect("it is there"))
-                }
                 // A comparison reads nothing, and gives the address to nobody.
                 (Some(it), Some(_)) if it.opcode() == Some(LLVMICmp) => {}
                 (Some(it), Some(function)) if !function.has_attribute("naked") => {
-                    sites
-                        .entry(function)
-                        .or_default()
-                        .extend(it.places_of_use(used).into_iter().map(|it| (it, id)));
+                    let places = it.places_of_use(used).into_iter().map(|it| (it, id));
+                    sites.entry(function).or_default().extend(places);
                 }
                 (_, Some(_)) => *words = Err(Obstacle::NotUnderstood),
                 (_, None) => {}
@@ -119,11 +118,8 @@ fn words<'m>(
     // LLVM does not read what another definition may replace.
     let bytes =
         if reach == Reach::Anywhere { 0 } else { ir.size_of(variable.value_type()).cast_signed() };
-    (0..bytes)
-        .step_by(ir.pointer_size() as usize)
-        .map(word)
-        .collect::<Option<_>>()
-        .ok_or(Obstacle::NotUnderstood)
+    let words = (0..bytes).step_by(ir.pointer_size() as usize).map(word);
+    words.collect::<Option<_>>().ok_or(Obstacle::NotUnderstood)
 }
 
 fn code<'m>(function: Function<'m>, sites: &[(Instruction<'m>, GlobalId)]) -> Code {

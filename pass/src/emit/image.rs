@@ -38,24 +38,15 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
         let whole = is_needed.then(|| {
             contents(ir);
             let whole = ir.variable(IMAGE).expect("it was just made");
-            let has_tables = !image.blocks.is_empty();
-            has_tables.then(|| {
-                whole.set_section(if placement.is_scripted {
-                    TABLES_IN_RODATA
-                } else {
-                    TABLES_SECTION
-                })
-            });
+            let section = if placement.is_scripted { TABLES_IN_RODATA } else { TABLES_SECTION };
+            (!image.blocks.is_empty()).then(|| whole.set_section(section));
             whole.set_initializer(Some(whole.value_type().zero()));
             **whole
         });
         let address = |offset: i64| ir.address(whole, offset);
         let define = |name: &str, offset: i64, bytes: i64| {
-            let alias = ir.add_alias(
-                name,
-                ir.int(8).array(usize::try_from(bytes).unwrap_or(0)),
-                address(offset),
-            );
+            let ty = ir.int(8).array(usize::try_from(bytes).unwrap_or(0));
+            let alias = ir.add_alias(name, ty, address(offset));
             if placement.is_shared {
                 alias.set_hidden(Linkage::LLVMExternalLinkage)
             } else {
@@ -102,11 +93,8 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
     });
     module.edit(|ir| {
         is_needed.then(|| contents(ir));
-        image
-            .blocks
-            .iter()
-            .filter_map(|&(it, _)| ir.global(&symbols::block(it)))
-            .for_each(|it| ir.erase_later(it));
+        let blocks = image.blocks.iter().filter_map(|&(it, _)| ir.global(&symbols::block(it)));
+        blocks.for_each(|it| ir.erase_later(it));
         carry_assembly(ir, SECTION_CARRIER, &text, placement.features);
     });
     image.blocks.iter().map(|(block, _)| *block).collect()
@@ -125,10 +113,8 @@ fn export<'m>(ir: Ir<'m>, name: &str, old: &str, address: Constant<'m>) {
 fn fill(ir: Ir, image: &Image, trailer: &[u8]) {
     let (mut fields, mut end) = (Vec::new(), 0);
     for &(block, start) in &image.blocks {
-        let words = ir
-            .variable(&symbols::block(block))
-            .and_then(|it| it.initializer())
-            .expect("a block is defined");
+        let variable = ir.variable(&symbols::block(block));
+        let words = variable.and_then(|it| it.initializer()).expect("a block is defined");
         fields.extend([ir.int(8).array(start as usize - end).zero(), words]);
         end = start as usize + usize::try_from(ir.size_of(words.ty())).expect("it is in memory");
     }

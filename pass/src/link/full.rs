@@ -48,11 +48,8 @@ pub fn convert(
             ir.variable(&vtt.name).inspect(|&it| _ = prepare::mark_vtts(ir, it, &vtt.name));
         }
         // Only the old tables hold on to the dead now, and a live neighbour must not.
-        let dead = program
-            .symbols
-            .indices()
-            .filter(|&it| !plan.live.symbols[it])
-            .filter_map(|it| ir.global(&program.symbols[it].name));
+        let dead = program.symbols.iter().zip(&plan.live.symbols).filter(|(_, live)| !**live);
+        let dead = dead.filter_map(|(it, _)| ir.global(&it.name));
         dead.filter(|it| it.is_local()).for_each(|it| it.leave_comdat());
         apply::rewrite(ir, &definitions.rewrites);
     });
@@ -72,15 +69,12 @@ pub fn convert(
     });
 
     module.edit(|ir| {
-        let converted = program
-            .tables
-            .iter()
-            .filter(|it| decided.decisions.proof.regime(it.class).is_relative());
-        let hidden = converted.map(|it| it.symbol).chain(definitions.unexported.iter().copied());
-        let replaced = hidden
-            .map(|it| &program.symbols[it].name)
-            .chain(definitions.rewrites.iter().map(|it| &it.table));
-        for table in replaced.filter_map(|it| ir.variable(it)).filter(|it| !it.is_declaration()) {
+        for table in decided
+            .decisions
+            .retired(program)
+            .filter_map(|it| ir.variable(it))
+            .filter(|it| !it.is_declaration())
+        {
             table.leave_comdat();
             table.set_linkage(Linkage::LLVMInternalLinkage);
         }
@@ -102,11 +96,8 @@ fn prepare_calls(ir: Ir, decided: &Decided) -> usize {
     );
     let slots = slots.collect_vec();
     let reaches = slots.iter().map(|&(marker, class, slot, ..)| {
-        let targets = plan
-            .live
-            .reach(program, class)
-            .into_iter()
-            .filter_map(|it| program.parts[it].target(slot));
+        let parts = plan.live.reach(program, class);
+        let targets = parts.into_iter().filter_map(|it| program.parts[it].target(slot));
         (marker, targets.unique().filter_map(function).collect())
     });
     let (mut heat, mut guarded) = (Heat::default(), Vec::new());
@@ -130,10 +121,8 @@ fn prepare_calls(ir: Ir, decided: &Decided) -> usize {
 /// The optimiser sees a table's contents only through the block's own address. It has no use for
 /// those of a column.
 fn dissolve_aliases(ir: Ir, definitions: &Definitions) {
-    let large = definitions
-        .blocks
-        .iter_enumerated()
-        .filter(|(_, it)| it.bytes > LARGEST_VISIBLE || it.tables.is_empty());
+    let blocks = definitions.blocks.iter_enumerated();
+    let large = blocks.filter(|(_, it)| it.bytes > LARGEST_VISIBLE || it.tables.is_empty());
     let stand_ins = large.map(|(id, _)| {
         let (name, stand_in) =
             (symbols::block(id), ir.declare(&symbols::stand_in(id), ir.int(8).array(0)));
@@ -146,12 +135,8 @@ fn dissolve_aliases(ir: Ir, definitions: &Definitions) {
         let (Some(global), Base::Data(base)) = (ir.global(&alias.name), &alias.address.base) else {
             continue;
         };
-        if let Some(base) = stand_ins
-            .get(base)
-            .copied()
-            .or(ir.global(base))
-            .filter(|_| global.is_local() && alias.bytes == 0)
-        {
+        let base = stand_ins.get(base).copied().or(ir.global(base));
+        if let Some(base) = base.filter(|_| global.is_local() && alias.bytes == 0) {
             ir.replace_later(*global, ir.address(Some(*base), alias.address.offset));
             ir.erase_later(global);
         }
@@ -167,11 +152,8 @@ pub fn finish(
     let (program, plan) = (link.program, &decided.decisions.plan);
     let dispatch = apply::route(module, request.options.call_form(), program.has_debug_types());
     let data_left = |ir: Ir<'_>| -> FxHashSet<_> {
-        program
-            .symbols
-            .indices()
-            .filter(|&it| ir.variable(&program.symbols[it].name).is_some())
-            .collect()
+        let all = program.symbols.iter_enumerated();
+        all.filter_map(|(id, it)| ir.variable(&it.name).and(Some(id))).collect()
     };
     let (features, mut survivors) = module.edit(|ir| (export::features(ir), data_left(ir)));
     let is_stale = |it: &&Table| {
@@ -188,13 +170,8 @@ pub fn finish(
         features: features.as_deref(),
     };
     let blocks = emit::join(module, definitions, &placement);
-    survivors.extend(
-        blocks
-            .iter()
-            .filter_map(|&it| plan.blocks.get(it))
-            .flat_map(|it| &it.tables)
-            .map(|(table, _)| program.tables[*table].symbol),
-    );
+    let tables = blocks.iter().filter_map(|&it| plan.blocks.get(it)).flat_map(|it| &it.tables);
+    survivors.extend(tables.map(|(table, _)| program.tables[*table].symbol));
     let on_demand = match request.options.on_demand {
         true => Some(apply::demand::run(module, None, false)),
         false => request.wants_report.then(|| apply::demand::rehearse(module)),

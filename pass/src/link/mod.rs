@@ -51,11 +51,8 @@ pub fn before(module: &mut Module) -> Result<()> {
     module.edit(|ir| {
         if let Stage::Apply(changes) = &request.stage {
             export::promote_locals(ir, |_, new| changes.promoted.contains(new));
-            changes
-                .needed
-                .iter()
-                .filter_map(|it| ir.global(it))
-                .for_each(|it| it.set_hidden(Linkage::LLVMExternalLinkage));
+            let needed = changes.needed.iter().filter_map(|it| ir.global(it));
+            needed.for_each(|it| it.set_hidden(Linkage::LLVMExternalLinkage));
         } else if request.options.needs_unused_tables() {
             let held =
                 ir.globals().filter(|it| it.is_local() && request.options.keeps_unused(&it.name()));
@@ -94,11 +91,8 @@ pub fn finish(module: &mut Module) -> Result<()> {
         return Ok(());
     }
     let decided = DECIDED.lock().expect("a panic ends the link").take();
-    request.answer(&full::finish(
-        module,
-        request,
-        decided.context("LTO skipped the plugin's first step")?,
-    ))
+    let decided = decided.context("LTO skipped the plugin's first step")?;
+    request.answer(&full::finish(module, request, decided))
 }
 
 /// The plan has the shim, so a link with no plan builds nothing on demand here.

@@ -12,18 +12,17 @@ use crate::llvm::{self, Ir, Module};
 use anyhow::Result;
 use itertools::Itertools;
 use relvt_abi::digest;
-use relvt_abi::dispatch::{self, Processor, common_features};
+use relvt_abi::dispatch::{self, Processor};
 use relvt_abi::emit::Base;
 use relvt_abi::evidence::Backends;
-use relvt_abi::fragment::{self, Piece};
 use relvt_abi::marker::Query;
-use relvt_abi::program::{Program, ReferenceKind};
+use relvt_abi::program::ReferenceKind;
 use relvt_abi::report::Outcome;
 use relvt_abi::symbols::{self, THIN_TABLES};
-use relvt_lld_hook::fragments::{Gathered, gather};
+use relvt_lld_hook::fragments::{Gathered, Joined, gather, join};
 use relvt_lld_hook::protocol::{self, Changes, Plan, PlanFile, Planning, Reply, Request};
 use relvt_lld_hook::thin::{
-    DISCARD_SCRIPT, IMAGE_OBJECT, PLAN_STAMP, READ_MODULES, TABLES_MODULE, read_module, shard,
+    IMAGE_OBJECT, PLAN_STAMP, READ_MODULES, TABLES_MODULE, discard_script, read_module, shard,
 };
 
 /// `merged` has the code that the link has for full LTO, which is often none.
@@ -37,25 +36,10 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
     let promoted =
         merged.edit(|ir| export::promote_locals(ir, |old, _| !resolutions.contains_key(old)));
     let has_full = merged.edit(|ir| ir.globals().next().is_some());
-    let mut full = has_full.then(|| export::fragment(merged, ReferenceKind::Point));
-    // An object for full LTO has made its tables weak, so that the plan can take their place.
-    for Program { tables, symbols, .. } in full.iter_mut().map(|it| &mut it.program) {
-        tables
-            .iter()
-            .for_each(|it| symbols[it.symbol].replaced_as = Some(symbols[it.symbol].name.clone()));
-    }
-    let all = full
-        .map(|it| (None, it))
-        .into_iter()
-        .chain(fragments.into_iter().map(|(digest, it)| (Some(digest), it)))
-        .collect_vec();
-
-    let features = common_features(all.iter().filter_map(|(_, it)| it.features.clone()));
-    let sites = all.iter().flat_map(|(_, it)| it.call_sites.clone()).collect_vec();
-    let pieces =
-        all.into_iter().map(|(digest, it)| Piece { digest, program: it.program }).collect();
-    let decided =
-        decide(request, fragment::merge(pieces, &resolutions, &request.options)?, evidence)?;
+    let full = has_full.then(|| export::fragment(merged, ReferenceKind::Point));
+    let Joined { program, features, sites } =
+        join(full, fragments, &resolutions, &request.options)?;
+    let decided = decide(request, program, evidence)?;
 
     let mut target = target.unwrap_or_else(|| merged.sibling("relvt", |_| true));
     let queries = resolutions.keys().sorted().filter_map(|it| Query::parse(it)).collect();
@@ -155,14 +139,7 @@ fn write_files(
         defined.filter(|it| is_mixed || late.contains(&*it.name())).for_each(|it| ir.keep(it));
     });
     files.push(PlanFile { name: TABLES_MODULE.to_owned(), bytes: code.thin_bitcode() });
-    // ThinLTO emits a wrapper that it has exported. Should one be called after all, the link fails.
-    let script = format!(
-        "OVERWRITE_SECTIONS {{ /DISCARD/ : {{ *(.text*.{0}* .ltext.{0}*) }} }}\n",
-        symbols::WRAPPER_PREFIX
-    );
-    files.extend(
-        inlines.then(|| PlanFile { name: DISCARD_SCRIPT.to_owned(), bytes: script.into() }),
-    );
+    files.extend(inlines.then(discard_script));
     Ok(files)
 }
 

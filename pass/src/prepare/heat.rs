@@ -76,21 +76,16 @@ impl<'m> Heat<'m> {
             callers.filter(|it| it.instructions().len() <= SMALL_FUNCTION).collect();
         for _ in 0..CALL_DEPTH {
             let mut any_hot = |calls: Vec<Call<'m>>| calls.into_iter().any(|it| self.is_hot(it));
-            let mut found = waiting
-                .iter()
-                .copied()
-                .filter(|&it| unseen(it) || any_hot(it.calls()))
-                .collect_vec();
+            let called = waiting.iter().copied().filter(|&it| unseen(it) || any_hot(it.calls()));
+            let mut found = called.collect_vec();
             for (marker, targets) in markers {
                 let targets = targets.iter().filter(|it| waiting.contains(it)).collect_vec();
                 if !targets.is_empty() && any_hot(virtual_calls(*marker)) {
                     found.extend(targets);
                 }
             }
-            found
-                .into_iter()
-                .filter(|it| waiting.remove(it))
-                .for_each(|it| it.set_text_attribute(CALLED_IN_LOOP, ""));
+            found.retain(|it| waiting.remove(it));
+            found.iter().for_each(|it| it.set_text_attribute(CALLED_IN_LOOP, ""));
         }
     }
 }

@@ -73,7 +73,10 @@ fn what_the_link_hides_counts_as_hidden() {
     let sandbox = library();
     sandbox.write("exports.map", "{ global: shape_*; local: *; };");
     sandbox.write("all.map", "{ global: *; };");
-    sandbox.write("door.cpp", "extern \"C\" int shape_corners(int); int door() { return shape_corners(0); }");
+    sandbox.write(
+        "door.cpp",
+        "extern \"C\" int shape_corners(int); int door() { return shape_corners(0); }",
+    );
     sandbox.ok("relvt c++ -O2 -fPIC -c shape.cpp; llvm-ar-22 rc inner.a shape.o");
     for (inputs, converts) in [
         ("shape.o -Wl,--version-script=exports.map", true),
@@ -154,8 +157,9 @@ fn the_counts_add_up_to_the_relocations_of_the_file() {
         let counted = sandbox.report("r.json").relocations.unwrap();
         let listed = sandbox.ok("llvm-readelf-22 -r libshape.so").matches(" R_X86_64_").count();
         assert_eq!(counted.total(), listed as u64, "{flags}");
-        // Two vtables of three pointers; a type_info of two, and one of three.
-        let expected = if flags.contains("on-demand") { (0, 0) } else { (6, 5) };
+        // Two vtables of three pointers; a type_info of two, and one of three. On demand, only
+        // the address of each type_info's own vtable is left.
+        let expected = if flags.contains("on-demand") { (0, 2) } else { (6, 5) };
         assert_eq!((counted.tables, counted.type_info), expected, "{flags}");
     }
 }

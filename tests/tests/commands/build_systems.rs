@@ -113,7 +113,10 @@ fn the_package_leaves_debug_alone_unless_asked() {
 fn clangs_own_tools_read_the_commands() {
     let sandbox = shapes();
     sandbox.write("CMakeLists.txt", [CMAKE, ENABLE].concat());
-    sandbox.write("own/CMakeLists.txt", CMAKE.replace(" m", " ../m").replace("shapes ../measure", "shapes measure"));
+    sandbox.write(
+        "own/CMakeLists.txt",
+        CMAKE.replace(" m", " ../m").replace("shapes ../measure", "shapes measure"),
+    );
     for (compiler, source) in [("clang++-22", "."), ("relvt-c++", "own")] {
         let said = sandbox.warns(&format!(
             "rm -rf out; CXX={compiler} cmake -GNinja -S {source} -B out -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
@@ -122,6 +125,7 @@ fn clangs_own_tools_read_the_commands() {
         ));
         assert!(said.contains("0 errors") && !said.contains("error:"), "{said}");
     }
-    let scanned = sandbox.ok("relvt-clang-scan-deps -format=p1689 -- relvt-c++ -c main.cpp -o main.o");
+    let scanned =
+        sandbox.ok("relvt-clang-scan-deps -format=p1689 -- relvt-c++ -c main.cpp -o main.o");
     assert!(scanned.contains("\"primary-output\": \"main.o\""), "{scanned}");
 }

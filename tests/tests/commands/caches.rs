@@ -39,12 +39,13 @@ fn plain_flags_name_the_build_of_relvt() {
 #[test]
 fn a_path_glob_means_the_checkout_of_the_link() {
     let sandbox = shapes();
-    for (checkout, flags) in [("first", ""), ("second", ""), ("mapped", "-ffile-prefix-map=$PWD=.")] {
+    for (checkout, flags) in [("first", ""), ("second", ""), ("mapped", "-ffile-prefix-map=$PWD=.")]
+    {
         sandbox.ok(&format!(
             "{CACHE}; mkdir {checkout}; cp *.h *.cpp {checkout}; cd {checkout}; export CCACHE_BASEDIR=$PWD
              ccache relvt-c++ -O2 -fPIC -fvisibility=hidden {flags} -c $PWD/main.cpp
              ccache relvt-c++ -O2 -fPIC -fvisibility=hidden {flags} -c $PWD/measure.cpp
-             relvt-c++ -shared main.o measure.o -Wl,--relvt-report=r.json,--relvt-private=\"$PWD/*\""
+             relvt-c++ -rdynamic main.o measure.o -Wl,--relvt-report=r.json,--relvt-private=\"$PWD/*\""
         ));
         let report = sandbox.report(&format!("{checkout}/r.json"));
         assert_eq!(report.hierarchies[0].reason, None, "{checkout}");

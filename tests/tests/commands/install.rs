@@ -6,7 +6,8 @@ use relvt_tests::Sandbox;
 const INSTALL: &str = r#"mkdir -p 'my tools/bin'; cp "$(command -v relvt)" 'my tools/bin'"#;
 const WITH_PATH: &str = r#"PATH="$PWD/my tools/bin:/usr/bin:/bin""#;
 /// The superuser may write anywhere.
-const UNPRIVILEGED: &str = "$([ $(id -u) != 0 ] || echo setpriv --reuid=65534 --regid=65534 --clear-groups)";
+const UNPRIVILEGED: &str =
+    "$([ $(id -u) != 0 ] || echo setpriv --reuid=65534 --regid=65534 --clear-groups)";
 
 #[test]
 fn one_file_unpacks_the_rest_though_many_compilations_start_at_once() {

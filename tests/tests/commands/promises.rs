@@ -40,7 +40,7 @@ fn advice_leaves_out_what_a_client_can_reach() {
     let report = sandbox.ok("relvt report report.json");
     let advised =
         report.lines().filter_map(|it| it.split_once("declare ")?.1.split_once(" private"));
-    let mut globs: Vec<&str> = advised.map(|it| it.0).collect();
+    let mut globs: Vec<&str> = advised.flat_map(|it| it.0.split(", ")).collect();
     globs.sort();
     assert_eq!(globs, ["detail/*", "src/*"]);
     assert!(report.contains("--relvt-audit"));

@@ -110,8 +110,15 @@ fn a_change_is_laid_to_its_class_and_can_pass_a_budget() {
 
     sandbox.ok("relvt size old new --budget relocations=20 --budget bytes=100%");
     sandbox.ok("relvt size new old --budget relocations=0");
-    for budget in ["old new --budget relocations=2", "old new --budget bytes=1%", "new --budget dirty-pages=0"] {
-        assert!(sandbox.fails(&format!("relvt size {budget}")).contains("over the budget"), "{budget}");
+    for budget in [
+        "old new --budget relocations=2",
+        "old new --budget bytes=1%",
+        "new --budget dirty-pages=0",
+    ] {
+        assert!(
+            sandbox.fails(&format!("relvt size {budget}")).contains("over the budget"),
+            "{budget}"
+        );
     }
     assert!(sandbox.fails("relvt size new --budget bytes=1%").contains("needs two files"));
     assert!(sandbox.run("relvt size new --budget pages=1").stderr.contains("the figures are"));

@@ -29,13 +29,16 @@ static void refuse(int call) {
     perror("seccomp");
 }
 
+// In the loop of main, their tests would come before it.
+__attribute__((noinline)) static void use(void) { puts(raced(zero)), puts(unused(zero)); }
+
 int main(int count, char **words) {
   setbuf(stdout, 0);
   for (char *step = words[1]; *step; ++step) {
     if (*step == 'a') printf("%d\n", relvt_build_all());
     if (*step == 'm') refuse(SYS_mremap);
     if (*step == 'p') refuse(SYS_mprotect);
-    if (*step == 'r') puts(raced(zero)), puts(unused(zero));
+    if (*step == 'r') use();
     if (*step == 'w') *(const char *volatile *)first_step(zero) = 0;
   }
 }
