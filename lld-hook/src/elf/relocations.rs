@@ -124,7 +124,8 @@ impl Tags<'_> {
         let class_kinds: [&[u8]; 3] = [b"17__class_", b"20__si_class_", b"21__vmi_class_"];
         Some(
             // A vptr points past the start of its table. The shim's entries in the GOT do not.
-            if addend != 0 && starts(b"_ZTVN10__cxxabiv1")
+            if addend != 0
+                && starts(b"_ZTVN10__cxxabiv1")
                 && class_kinds.iter().any(|it| starts(&[b"_ZTVN10__cxxabiv1", *it].concat()))
             {
                 Value::TypeInfoVptr
