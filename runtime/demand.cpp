@@ -3,7 +3,8 @@
 //
 // A page is filled aside, made read-only, and moved into place by one system call. So no thread
 // ever sees a part of one, and no lock is needed: two threads that race, or a thread and its own
-// signal handler, build equal pages. A call that succeeds leaves `errno` alone.
+// signal handler, build equal pages. Nothing here uses the C library, for the reasons in
+// `abi/src/demand/kernel.rs`.
 #include "shim.h"
 
 using uint8_t = __UINT8_TYPE__;
@@ -14,20 +15,19 @@ extern "C" {
 [[gnu::weak, gnu::visibility("hidden")]] extern const char __start_relvt_chunks[],
     __stop_relvt_chunks[];
 
-/// Their numbers on this processor. A program can replace `mmap` with a function that needs a
-/// table.
-[[gnu::visibility("hidden")]] extern const struct SystemCalls {
-  int32_t map, protect, remap;
-} relvt_system_calls;
+[[gnu::visibility("hidden")]] extern const struct Kernel {
+  int32_t map, protect, remap, write, pageSize;
+} relvt_kernel;
 
-long syscall(long, ...);
-uintptr_t getauxval(uintptr_t);
+[[gnu::visibility("hidden")]] uintptr_t relvt_system_call(uintptr_t, uintptr_t, uintptr_t,
+                                                          uintptr_t, uintptr_t, uintptr_t number);
 }
 
 namespace {
 
-constexpr uintptr_t Word = sizeof(uintptr_t), Slice = 4096, PageSize = 6; // AT_PAGESZ
-constexpr long Read = 1, Write = 2, PrivateAnonymous = 0x22, MoveToFixed = 3;
+constexpr uintptr_t Word = sizeof(uintptr_t), Slice = 4096, LargestPage = 65536;
+constexpr uintptr_t FirstError = -4095, Invalid = -22;
+constexpr uintptr_t Read = 1, Write = 2, PrivateAnonymous = 0x22, MoveToFixed = 3;
 
 enum Run : uint8_t { Zero, Near, Cell, Narrow, Wide };
 
@@ -40,11 +40,40 @@ template <class T> T load(uintptr_t at) {
 uintptr_t target(uintptr_t at) { return at + load<int32_t>(at); }
 uintptr_t least(uintptr_t a, uintptr_t b) { return a < b ? a : b; }
 
-long checked(long result, const char *call) {
-  if (result == -1)
-    stop("cannot build a page of constant data: the kernel refused ", call,
-         "\n>>> call relvt_build_all() before a sandbox closes, or raise vm.max_map_count\n");
+template <size_t Size> void say(const char (&text)[Size]) {
+  relvt_system_call(2, uintptr_t(text), Size - 1, 0, 0, relvt_kernel.write);
+}
+
+[[noreturn, gnu::noinline]] void refused(int32_t call) {
+  say("relvt: cannot build a page of constant data: the kernel refused ");
+  call == relvt_kernel.map     ? say("mmap")
+  : call == relvt_kernel.remap ? say("mremap")
+                               : say("mprotect");
+  say("\n>>> call relvt_build_all() before a sandbox closes, or raise vm.max_map_count\n");
+  __builtin_trap();
+}
+
+uintptr_t ask(int32_t call, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d = 0,
+              uintptr_t e = 0) {
+  const uintptr_t result = relvt_system_call(a, b, c, d, e, call);
+  if (result >= FirstError)
+    refused(call);
   return result;
+}
+
+/// To protect no bytes does nothing, but is invalid unless they start a page.
+uintptr_t pageSize() {
+  // Threads that race here store the same value.
+  static uintptr_t known;
+  uintptr_t size = relvt_kernel.pageSize ?: __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (size)
+    return size;
+  size = Slice;
+  while (size < LargestPage &&
+         relvt_system_call(size, 0, Read, 0, 0, relvt_kernel.protect) == Invalid)
+    size *= 2;
+  __atomic_store_n(&known, size, __ATOMIC_RELAXED);
+  return size;
 }
 
 /// Reads one value, and moves `code` past it.
@@ -96,8 +125,7 @@ struct Page {
     if (__atomic_load_n(reinterpret_cast<const uintptr_t *>(witness), __ATOMIC_ACQUIRE))
       return false;
     draft = reinterpret_cast<uintptr_t *>(
-        checked(syscall(relvt_system_calls.map, 0L, size, Read | Write, PrivateAnonymous, -1L, 0L),
-                "mmap"));
+        ask(relvt_kernel.map, 0, size, Read | Write, PrivateAnonymous, -1));
     return true;
   }
 
@@ -107,19 +135,14 @@ struct Page {
         return;
     if (!draft)
       return;
-    checked(syscall(relvt_system_calls.protect, draft, size, Read), "mprotect");
-    checked(syscall(relvt_system_calls.remap, draft, size, size, MoveToFixed, start), "mremap");
+    ask(relvt_kernel.protect, uintptr_t(draft), size, Read);
+    ask(relvt_kernel.remap, uintptr_t(draft), size, size, MoveToFixed, start);
   }
 };
 
 /// Takes a distance to some storage, with its size after it.
 [[gnu::noinline]] void buildRange(uintptr_t range) {
-  // The C library searches a list for this. Threads that race here store the same value.
-  static uintptr_t known;
-  uintptr_t size = __atomic_load_n(&known, __ATOMIC_RELAXED);
-  if (!size)
-    __atomic_store_n(&known, size = getauxval(PageSize), __ATOMIC_RELAXED);
-  const uintptr_t start = target(range), end = start + load<uint32_t>(range + 4);
+  const uintptr_t size = pageSize(), start = target(range), end = start + load<uint32_t>(range + 4);
   for (uintptr_t page = start & -size; page < end; page += size)
     Page{page, size}.build();
 }

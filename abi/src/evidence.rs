@@ -24,8 +24,8 @@ pub struct Evidence {
     /// `--emit-relocs`, with which BOLT moves functions, though not the distances to them.
     pub emits_relocations: bool,
     pub backends: Backends,
-    /// The numbers of `mmap`, `mprotect` and `mremap`, if relvt knows the target.
-    pub memory_calls: Option<[i32; 3]>,
+    /// `None` if relvt does not know the target's system calls.
+    pub kernel: Option<crate::demand::Kernel>,
     /// The option that exports symbols from an executable.
     pub export_option: Option<String>,
     /// Whether that exports only the symbols that it names.

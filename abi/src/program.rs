@@ -74,7 +74,7 @@ pub struct Symbol {
     pub replaced_as: Option<String>,
     /// Whether lld would leave it out of the dynamic symbols, had it not been made replaceable.
     pub omittable: bool,
-    /// False for data that is writable or can be reached with no test, and for an ifunc.
+    /// False for data that could not be built on demand or can be reached with no test, and for an ifunc.
     pub can_wait: bool,
 }
 

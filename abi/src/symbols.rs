@@ -194,7 +194,8 @@ pub mod shim {
     pub const MAPPED_SCHEMA: &str = "relvt_mapped_schema";
     pub const BUILD: &str = "relvt_build";
     pub const BUILD_ALL: &str = "relvt_build_all_pages";
-    pub const SYSTEM_CALLS: &str = "relvt_system_calls";
+    pub const KERNEL: &str = "relvt_kernel";
+    pub const SYSTEM_CALL: &str = "relvt_system_call";
     pub const BINDINGS: &str = "relvt_bindings";
     pub const BIND: &str = "relvt_bind";
     pub const FIND_METHOD: &str = "relvt_find_method";

@@ -18,7 +18,7 @@ use crate::memory::{self, MemoryFile};
 use crate::survey::Survey;
 use crate::{contract, schema, stored};
 use anyhow::{Context, Result};
-use relvt_abi::demand::Across;
+use relvt_abi::demand::Setting;
 use relvt_abi::emit::Rewrite;
 use relvt_abi::options::Options;
 use relvt_abi::report::Report;
@@ -106,7 +106,7 @@ pub struct Changes {
     pub needed: Vec<String>,
     /// Whether each module says in the output what it builds on demand.
     pub leaves_tally: bool,
-    pub across: Across,
+    pub setting: Setting,
 }
 
 impl Changes {
@@ -114,7 +114,7 @@ impl Changes {
         Self {
             backend_rewrites: decided.decisions.definitions.backend_rewrites.clone(),
             leaves_tally: decided.link().evidence.takes_summary,
-            across: Across::choose(decided.link(), &decided.decisions),
+            setting: Setting::for_backends(decided.link(), &decided.decisions),
             ..Self::default()
         }
     }

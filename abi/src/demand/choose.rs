@@ -4,7 +4,6 @@
 //! objects that wait.
 
 use super::{GlobalId, Kind, Module, Obstacle, PAGE, Reach, sites};
-use crate::symbols::shim;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 
@@ -37,7 +36,7 @@ impl Chosen {
     }
 }
 
-pub(super) fn is_sparse(bytes: u64, pointers: u64) -> bool {
+pub fn is_sparse(bytes: u64, pointers: u64) -> bool {
     bytes > PAGE.into() && bytes > pointers * MOST_BYTES_FOR_A_POINTER
 }
 
@@ -46,14 +45,10 @@ pub(super) fn choose(module: &Module) -> Chosen {
     let count = module.globals.len();
     let (mut waiting, mut obstacles) = (index_vec![false; count], index_vec![None; count]);
     for (id, data) in module.data().filter(|(_, it)| it.pointers > 0) {
-        let bytes =
-            data.words.as_ref().map_or(0, |it| it.len() as u64 * u64::from(module.pointer_size));
         obstacles[id] = match data.words {
             Err(obstacle) => Some(obstacle),
             _ if is_seen(id) && module.is_alone => Some(Obstacle::Exported),
             _ if is_seen(id) => Some(Obstacle::OtherModule),
-            _ if data.alignment > PAGE => Some(Obstacle::NotUnderstood),
-            _ if is_sparse(bytes, data.pointers) => Some(Obstacle::Sparse),
             _ => None,
         };
         waiting[id] = obstacles[id].is_none();
@@ -81,11 +76,10 @@ pub(super) fn choose(module: &Module) -> Chosen {
     Chosen { implied: implied(module, &waiting), waiting, obstacles }
 }
 
-/// What the shim uses itself, and what code can that runs before the shim's calls are relocated.
+/// What an ifunc's resolver can use. It may run before the loader has filled the cells.
 fn used_early(module: &Module) -> impl Iterator<Item = GlobalId> {
-    let is_early = |it: &super::Global| matches!(it.kind, Kind::Resolved) || it.name == shim::BUILD;
     let mut pending =
-        module.globals.indices().filter(|&it| is_early(&module.globals[it])).collect_vec();
+        module.globals.indices().filter(|&it| module.globals[it].is_early).collect_vec();
     let mut seen = index_vec![false; module.globals.len()];
     std::iter::from_fn(move || {
         let next = pending.pop()?;

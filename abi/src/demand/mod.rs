@@ -6,27 +6,30 @@
 //! no proof about other code is needed: whoever has its address got it from code that tested first.
 //!
 //! This runs on an LLVM module once the optimiser has finished with it. Under ThinLTO each backend
-//! does it for the objects that its module defines, and [`across`] says which of them others may use.
+//! does it for the objects that its module defines, and [`Setting`] says which of them others may use.
 //!
 //! 1. [`choose`] finds the objects that can wait.
 //! 2. [`sites`] finds where each function must test.
 //! 3. [`order`] puts together the objects that are used together.
 //! 4. [`encode`] writes what `runtime/demand.cpp` builds the pages from.
 
-mod across;
 mod choose;
 mod encode;
+mod kernel;
 mod order;
+mod setting;
 mod sites;
 pub mod tally;
 
-pub use across::Across;
+pub use choose::is_sparse;
 use encode::Unit;
 pub use encode::{Item, Target};
+pub use kernel::Kernel;
+pub use setting::Setting;
 pub use tally::{Obstacle, Tally};
 
 use crate::decide::Link;
-use crate::emit::{Base, Contents, Emitter, Field, Scope};
+use crate::emit::{Base, Contents, Emitter, Field, Function, Scope};
 use crate::evidence::{Backends, Evidence, Output};
 use crate::symbols::shim;
 use index_vec::{IndexVec, define_index_type, index_vec};
@@ -56,6 +59,8 @@ pub struct Global {
     pub refers_to: Vec<GlobalId>,
     /// Whether code uses its address other than to call it.
     pub is_taken: bool,
+    /// Whether it is an ifunc, or the resolver of one in another module can reach it.
+    pub is_early: bool,
     pub kind: Kind,
 }
 
@@ -75,9 +80,7 @@ pub enum Reach {
 pub enum Kind {
     Data(Data),
     Code(Code),
-    /// An indirect function, whose resolver runs while the module is being relocated.
-    Resolved,
-    /// An alias, or a declaration.
+    /// An alias, an ifunc or a declaration.
     #[default]
     Other,
 }
@@ -264,13 +267,10 @@ pub(super) fn least_alignment(module: &Module) -> u32 {
 /// `relvt/on_demand.h` finds it in each loaded file.
 pub fn emit(emitter: &mut Emitter) {
     let Link { evidence, options, .. } = emitter.link;
-    let Some(calls) = evidence.memory_calls.filter(|_| options.on_demand) else { return };
-    emitter.add(
-        shim::SYSTEM_CALLS,
-        Scope::Link,
-        4,
-        Contents::Fields(calls.map(Field::Int32).into()),
-    );
+    let Some(kernel) = evidence.kernel.filter(|_| options.on_demand) else { return };
+    let numbers = Contents::Fields(kernel.numbers().map(Field::Int32).into());
+    emitter.add(shim::KERNEL, Scope::Link, 4, numbers);
+    emitter.function(shim::SYSTEM_CALL.to_owned(), Function::Assembly(kernel.call()));
     let owner =
         b"relvt-pages\0".as_chunks().0.iter().map(|&it| Field::Int32(i32::from_le_bytes(it)));
     let build = Field::Distance { from: 24, to: Base::Code(shim::BUILD_ALL.to_owned()).into() };
@@ -307,7 +307,7 @@ pub fn obstacle_of_link(evidence: &Evidence) -> Option<&'static str> {
         (evidence.output == Output::Relocatable, "a link with -r is not the last one"),
         (evidence.emits_relocations, "with --emit-relocs, BOLT would move the functions"),
         (evidence.backends == Backends::Elsewhere, "these LTO backends cannot run the plugin"),
-        (evidence.memory_calls.is_none(), "relvt does not know this processor's system calls"),
+        (evidence.kernel.is_none(), "relvt does not know this processor's system calls"),
     ];
     all.into_iter().find_map(|(holds, why)| holds.then_some(why))
 }

@@ -40,7 +40,7 @@ impl Obstacle {
             Self::InSection => "data in a named section",
             Self::Caught => "a type_info that a catch names",
             Self::PointedTo => "data that such data points to",
-            Self::UsedEarly => "data that an ifunc's resolver can use",
+            Self::UsedEarly => "data that holds an ifunc, or that its resolver can use",
             Self::AlwaysUsed => "data that every run uses, in many places",
             Self::Sparse => "large data with few pointers",
             Self::NotUnderstood => "data that is not plain words and addresses",

@@ -131,6 +131,8 @@ pub enum Function {
     Spare(UnitId, String),
     /// An indirect function, which the loader resolves by the shim's record of a method.
     Method(Address),
+    /// Its whole body.
+    Assembly(&'static str),
 }
 
 /// A change to constants in a ThinLTO backend, for which the plugin has to run there.

@@ -33,7 +33,7 @@ impl ShimFile {
             (Self::Resilient, has(shim::BINDINGS)),
             (Self::Shared, reads_records),
             (Self::Product, has(shim::NOTE)),
-            (Self::Demand, has(shim::SYSTEM_CALLS)),
+            (Self::Demand, has(shim::KERNEL)),
         ];
         all.into_iter().filter_map(|(file, is_needed)| is_needed.then_some(file)).collect()
     }

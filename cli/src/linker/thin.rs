@@ -49,8 +49,8 @@ pub fn add_plan(
 ) -> Result<Placed> {
     if on_demand || !plan.changes.backend_rewrites.is_empty() {
         // LLVM's cache knows nothing of what a plugin does, so all of that goes into its key.
-        let Changes { backend_rewrites, leaves_tally, across, .. } = &plan.changes;
-        let work = (build_id(), on_demand, backend_rewrites, leaves_tally, across);
+        let Changes { backend_rewrites, leaves_tally, setting, .. } = &plan.changes;
+        let work = (build_id(), on_demand, backend_rewrites, leaves_tally, setting);
         run_plugin_in_backends(arguments, digest([&*serde_json::to_vec(&work)?]));
     }
     let directory = arguments.needs_modules_on_disk().then(|| plan_directory(output));

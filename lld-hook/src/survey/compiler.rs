@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use object::Architecture;
 use relvt_abi::LLVM_VERSION;
+use relvt_abi::demand::Kernel;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, parent_id};
@@ -31,12 +32,14 @@ pub(super) fn emulation(architecture: Architecture) -> Option<&'static str> {
     TARGETS.iter().find(|(.., it)| *it == architecture).map(|(name, ..)| *name)
 }
 
-/// The numbers of `mmap` (or `mmap2`), `mprotect` and `mremap`.
-pub(super) fn memory_calls(emulation: &OsStr) -> Option<[i32; 3]> {
-    Some(match TARGETS.iter().find(|(name, ..)| emulation == *name)? {
-        (.., Architecture::X86_64) => [9, 10, 25],
-        (.., Architecture::I386 | Architecture::Arm) => [192, 125, 163],
-        _ => [222, 226, 216],
+pub(super) fn kernel(emulation: &OsStr) -> Option<Kernel> {
+    Some(match TARGETS.iter().find(|(name, ..)| emulation == *name)?.2 {
+        Architecture::X86_64 => Kernel::X86_64,
+        Architecture::I386 => Kernel::I386,
+        Architecture::Aarch64 => Kernel::AArch64,
+        Architecture::Arm => Kernel::Arm,
+        Architecture::Riscv64 => Kernel::RiscV64,
+        _ => return None,
     })
 }
 

@@ -84,7 +84,7 @@ impl Survey {
                 packed_relocations: arguments.packs_relocations(),
                 emits_relocations: arguments.has(&[Id::EmitRelocs]),
                 backends: arguments.backends(),
-                memory_calls: arguments.value(Id::Emulation).and_then(compiler::memory_calls),
+                kernel: arguments.value(Id::Emulation).and_then(compiler::kernel),
                 export_option: export_option(arguments, runtime.as_ref().ok()),
                 exports_all: output == Output::SharedLibrary
                     || arguments.enabled(Id::ExportDynamic, Id::NoExportDynamic).is_some(),

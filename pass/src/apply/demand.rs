@@ -7,30 +7,31 @@ use crate::llvm::{Builder, Constant, GlobalValue, GlobalVariable, Ir, Linkage, M
 use crate::{describe, export};
 use index_vec::IndexVec;
 use itertools::Itertools;
-use relvt_abi::demand::{self, Across, GlobalId, Item, Plan, Tally, Target, tally};
+use relvt_abi::demand::{self, GlobalId, Item, Plan, Setting, Tally, Target, tally};
 use relvt_abi::dispatch::Processor;
 use relvt_abi::emit::assembly;
 use relvt_abi::symbols::{self, For, shim};
 
 /// What [`run`] would do to the merged module of full LTO.
-pub fn rehearse(module: &mut Module) -> Tally {
+pub fn rehearse(module: &mut Module, setting: &Setting) -> Tally {
     module.remove_dead_constants();
-    module.edit(|ir| demand::plan(&describe::demand::module(ir, None)).tally)
+    module.edit(|ir| demand::plan(&describe::demand::module(ir, setting)).tally)
 }
 
-/// `across` is `None` for a link's only module.
-pub fn run(module: &mut Module, across: Option<&Across>, leaves_tally: bool) -> Tally {
+pub fn run(module: &mut Module, setting: &Setting, leaves_tally: bool) -> Tally {
     // LTO has chosen one definition of each by now.
     module.edit(|ir| {
-        let shared = ir.variables().filter(|it| across.is_some_and(|all| all.contains(&it.name())));
-        for it in shared.filter(|it| !it.is_local()) {
-            (!it.is_defined()).then(|| it.set_initializer(None));
+        for it in ir.variables().filter(|it| !it.is_local() && setting.is_shared(&it.name())) {
+            if !it.is_defined() {
+                it.set_initializer(None);
+                it.set_constant(false); // Or a load could move above its test.
+            }
             it.set_hidden(Linkage::LLVMExternalLinkage);
         }
     });
     module.remove_dead_constants();
     module.edit(|ir| {
-        let plan = demand::plan(&describe::demand::module(ir, across));
+        let plan = demand::plan(&describe::demand::module(ir, setting));
         (!plan.is_idle()).then(|| apply(ir, &plan, &ir.globals().collect()));
         if leaves_tally && plan.tally != Tally::default() {
             let text = assembly::section(tally::SECTION, &plan.tally.to_line());
@@ -50,7 +51,7 @@ fn apply<'m>(ir: Ir<'m>, plan: &Plan, globals: &IndexVec<GlobalId, GlobalValue<'
     let flags = add("flags", ir.int(8).array(plan.flags.max(1) as usize).zero());
     let cells = plan.cells.iter().map(|&(id, at)| ir.address(Some(*globals[id]), at));
     let cells = add("cells", ir.packed(&cells.collect_vec()));
-    cells.set_constant();
+    cells.set_constant(true);
     cells.set_alignment(ir.pointer_size());
 
     let is_named = Processor::needs_named_addresses(&ir.triple());
@@ -143,7 +144,7 @@ fn with_distances<'m>(
     };
     let variable = ir.add_variable(&symbols::private(kind, 0), value(None));
     variable.set_initializer(Some(value(Some(**variable))));
-    variable.set_constant();
+    variable.set_constant(true);
     variable.set_alignment(4);
     variable
 }

@@ -2,20 +2,23 @@
 //! code uses their addresses.
 
 use super::symbols::count_pointers;
-use crate::llvm::{Function, GlobalValue, GlobalVariable, Instruction, Ir, Linkage, Value};
+use crate::llvm::{Function, GlobalValue, Instruction, Ir, Linkage, Value};
 use index_vec::IndexVec;
 use itertools::Itertools;
-use llvm_sys::LLVMOpcode::{LLVMICmp, LLVMInvoke, LLVMLandingPad, LLVMRet};
+use llvm_sys::LLVMOpcode::{LLVMCallBr, LLVMICmp, LLVMInvoke, LLVMLandingPad, LLVMRet};
 use relvt_abi::demand::*;
 use rustc_hash::FxHashMap;
 
 type Ids<'m> = FxHashMap<GlobalValue<'m>, GlobalId>;
 
-/// The ids follow [`Ir::globals`]. `across` is `None` for a link's only module.
-pub fn module(ir: Ir, across: Option<&Across>) -> Module {
+/// No code model puts so small an object out of a distance's reach.
+const MOST_NEAR_BYTES: u64 = 1 << 16;
+
+/// The ids follow [`Ir::globals`].
+pub fn module(ir: Ir, setting: &Setting) -> Module {
     let ids: Ids = ir.globals().zip((0..).map(GlobalId::new)).collect();
     let mut all: IndexVec<GlobalId, Global> =
-        ir.globals().map(|it| describe(ir, it, &ids, across)).collect();
+        ir.globals().map(|it| describe(ir, it, &ids, setting)).collect();
     let mut sites: FxHashMap<Function, Vec<_>> = FxHashMap::default();
     for (id, global) in all.indices().zip(ir.globals()) {
         let mut pending = global.users().into_iter().map(|it| (it, global.value())).collect_vec();
@@ -49,7 +52,7 @@ pub fn module(ir: Ir, across: Option<&Across>) -> Module {
         }
     }
     sites.into_iter().for_each(|(it, sites)| all[ids[&*it]].kind = Kind::Code(code(it, &sites)));
-    Module { globals: all, pointer_size: ir.pointer_size(), is_alone: across.is_none() }
+    Module { globals: all, pointer_size: ir.pointer_size(), is_alone: setting.is_alone }
 }
 
 /// Why no test can stand before a use: the unwinder reads what a `catch` names, and assembly can put
@@ -61,65 +64,70 @@ pub(super) fn let_out_by(user: Value) -> Option<Obstacle> {
     {
         return Some(Obstacle::Caught);
     }
-    callee?.as_assembly().map(|_| Obstacle::NotUnderstood)
+    let is_assembly = callee.is_some_and(|it| it.as_assembly().is_some());
+    (is_assembly || user.opcode() == Some(LLVMCallBr)).then_some(Obstacle::NotUnderstood)
 }
 
-fn describe<'m>(
-    ir: Ir<'m>,
-    global: GlobalValue<'m>,
-    ids: &Ids<'m>,
-    across: Option<&Across>,
-) -> Global {
+fn describe<'m>(ir: Ir<'m>, global: GlobalValue<'m>, ids: &Ids<'m>, setting: &Setting) -> Global {
     let name = global.name();
-    let reach = match across.is_some_and(|it| global.as_variable().is_some() && it.contains(&name))
-    {
+    let reach = match global.as_variable().is_some() && setting.is_shared(&name) {
         _ if global.is_local() => Reach::Module,
         true if global.is_declaration() => Reach::Imported,
         true => Reach::Exported,
         false => Reach::Anywhere,
     };
+    let word = |(target, offset): (Option<GlobalValue<'m>>, i64)| {
+        let Some(it) = target else { return Word::Number(offset) };
+        let bytes = it.as_variable().and_then(|it| it.initializer()).map(|it| ir.size_of(it.ty()));
+        let is_near = it.is_dso_local()
+            && it.linkage() != Linkage::LLVMExternalWeakLinkage
+            && bytes.unwrap_or(0).max(offset.cast_unsigned()) <= MOST_NEAR_BYTES
+            && !setting.is_far(&it.name());
+        (if is_near { Word::Near } else { Word::Far })(ids[&it], offset)
+    };
     let kind = match global.as_variable().and_then(|it| Some((it, it.initializer()?))) {
         Some((variable, value)) => {
-            let pointers = count_pointers(value);
-            let words = if pointers > 0 { words(ir, variable, reach, ids) } else { Ok(Vec::new()) };
-            Kind::Data(Data { alignment: ir.alignment_of(variable), pointers, words })
+            let words = words(ir, global).map(|it| it.into_iter().map(word).collect());
+            let (alignment, pointers) = (ir.alignment_of(variable), count_pointers(value));
+            Kind::Data(Data { alignment, pointers, words })
         }
         None if reach == Reach::Imported => {
             Kind::Data(Data { alignment: 1, pointers: 1, words: Ok(Vec::new()) })
         }
-        None if global.as_ifunc().is_some() => Kind::Resolved,
         None if global.as_function().is_some() && global.is_defined() => {
             Kind::Code(Code::default())
         }
         None => Kind::Other,
     };
-    Global { name, reach, kind, ..Global::default() }
+    let is_early = global.as_ifunc().is_some() || setting.is_early(&name);
+    Global { name, reach, kind, is_early, ..Global::default() }
 }
 
-fn words<'m>(
+/// Each as an offset from a global, or from nothing. Empty unless the global is data with pointers.
+pub fn words<'m>(
     ir: Ir<'m>,
-    variable: GlobalVariable<'m>,
-    reach: Reach,
-    ids: &Ids<'m>,
-) -> Result<Vec<Word>, Obstacle> {
-    variable.is_constant().then_some(()).ok_or(Obstacle::Writable)?;
-    (!variable.has_section()).then_some(()).ok_or(Obstacle::InSection)?;
+    global: GlobalValue<'m>,
+) -> Result<Vec<(Option<GlobalValue<'m>>, i64)>, Obstacle> {
+    let data = global.as_variable().and_then(|it| Some((it, it.initializer()?)));
+    let Some((variable, whole)) = data else { return Ok(Vec::new()) };
     let word = |at| {
-        let value = ir.fold_load(**variable, at, ir.ptr())?;
+        let value = ir.word_of(whole, at).ok_or(Obstacle::NotUnderstood)?;
         let (base, offset) = ir.split_offset(value).unwrap_or((value, 0));
-        let Some(global) = base.as_global() else {
-            return value.as_integer().or(value.as_undefined().map(|_| 0)).map(Word::Number);
-        };
-        let is_fixed =
-            global.as_ifunc().is_none() && global.linkage() != Linkage::LLVMExternalWeakLinkage;
-        let is_near = is_fixed && global.is_dso_local() && offset >= 0;
-        Some(if is_near { Word::Near } else { Word::Far }(ids[&global], offset))
+        let number = || value.as_integer().or(value.as_undefined().map(|_| 0));
+        match base.as_global() {
+            Some(it) if it.as_ifunc().is_some() => Err(Obstacle::UsedEarly),
+            Some(it) => Ok((Some(it), offset)),
+            None => Ok((None, number().ok_or(Obstacle::NotUnderstood)?)),
+        }
     };
-    // LLVM does not read what another definition may replace.
-    let bytes =
-        if reach == Reach::Anywhere { 0 } else { ir.size_of(variable.value_type()).cast_signed() };
-    let words = (0..bytes).step_by(ir.pointer_size() as usize).map(word);
-    words.collect::<Option<_>>().ok_or(Obstacle::NotUnderstood)
+    match (ir.size_of(whole.ty()), count_pointers(whole)) {
+        (_, 0) => Ok(Vec::new()),
+        _ if !variable.is_constant() => Err(Obstacle::Writable),
+        _ if variable.has_section() => Err(Obstacle::InSection),
+        _ if ir.alignment_of(variable) > PAGE => Err(Obstacle::NotUnderstood),
+        (bytes, pointers) if is_sparse(bytes, pointers) => Err(Obstacle::Sparse),
+        (bytes, _) => (0..bytes).step_by(ir.pointer_size() as usize).map(word).collect(),
+    }
 }
 
 fn code<'m>(function: Function<'m>, sites: &[(Instruction<'m>, GlobalId)]) -> Code {

@@ -63,10 +63,7 @@ fn describe<'m>(ir: Ir<'m>, global: GlobalValue<'m>) -> Symbol {
         linkage,
         binds_locally: global.is_dso_local(),
         root: matches!(linkage, Linkage::Hidden | Linkage::Exported) || stays_by_itself(global),
-        can_wait: match global.as_variable() {
-            Some(it) => it.is_declaration() || (it.is_constant() && !it.has_section()),
-            None => global.as_ifunc().is_none(),
-        },
+        can_wait: global.as_ifunc().is_none(),
         signature: body.map(|it| it.value_type().structure()),
         is_small: body.is_some_and(|it| {
             !it.has_attribute("noinline") && it.instructions().len() <= INLINABLE

@@ -25,7 +25,7 @@ impl Writer<'_> {
             let variable = ir.add_variable(&data.name, value);
             variable.set_alignment(data.alignment);
             data.section.inspect(|it| variable.set_section(it));
-            (!matches!(data.contents, Contents::Storage(_))).then(|| variable.set_constant());
+            (!matches!(data.contents, Contents::Storage(_))).then(|| variable.set_constant(true));
             set_scope(ir, *variable, data.scope);
             variable
         });

@@ -41,7 +41,7 @@ impl Writer<'_> {
                 );
                 early.set_linkage(LLVMInternalLinkage);
                 let holder = ir.add_variable(&symbols::private("bound", 0), *early);
-                holder.set_constant();
+                holder.set_constant(true);
                 ir.retain(*holder);
             });
         }
@@ -52,6 +52,10 @@ impl Writer<'_> {
         let void = ir.void().function(&[], false);
         let (callee, arguments) = match function {
             Function::Spare(..) => return,
+            Function::Assembly(text) => {
+                super::carry_assembly(ir, name, text, self.features.as_deref());
+                return ir.global(name).expect("it was just made").set_hidden(LLVMExternalLinkage);
+            }
             Function::Trap(handler) => {
                 (self.address(ir, &Base::Far(*handler).into()).name(), Vec::new())
             }
@@ -60,7 +64,7 @@ impl Writer<'_> {
                     let variable =
                         ir.add_variable("", ir.byte_array(&[text.as_bytes(), &[0]].concat()));
                     variable.set_linkage(LLVMPrivateLinkage);
-                    variable.set_constant();
+                    variable.set_constant(true);
                     variable.set_unnamed_addr(true);
                     variable.value()
                 });

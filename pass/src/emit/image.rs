@@ -121,7 +121,7 @@ fn fill(ir: Ir, image: &Image, trailer: &[u8]) {
     fields.extend([ir.int(8).array(image.end as usize - end).zero(), ir.byte_array(trailer)]);
     let whole = ir.variable(IMAGE).unwrap_or_else(|| ir.add_variable(IMAGE, ir.packed(&fields)));
     whole.set_initializer(Some(ir.packed(&fields)));
-    whole.set_constant();
+    whole.set_constant(true);
     whole.set_alignment(ir.pointer_size());
     whole.set_linkage(Linkage::LLVMPrivateLinkage); // Or its aliases would get no size of their own.
 }

@@ -72,11 +72,10 @@ fn fold_comparisons(ir: Ir) {
 pub fn fragment(module: &mut Module, in_constants: ReferenceKind) -> Fragment {
     let mut program = describe::run(module, in_constants);
     module.edit(|ir| {
-        program
-            .symbols
-            .iter_mut()
-            .zip(ir.globals())
-            .for_each(|(it, global)| it.root = describe::stays_by_itself(global));
+        for (it, global) in program.symbols.iter_mut().zip(ir.globals()) {
+            it.root = describe::stays_by_itself(global);
+            it.can_wait &= describe::demand::words(ir, global).is_ok();
+        }
         Fragment { program, features: features(ir), call_sites: Vec::new() }
     })
 }

@@ -10,6 +10,7 @@ use crate::prepare::{self, Heat};
 use crate::{apply, describe, export, standard};
 use anyhow::Result;
 use itertools::Itertools;
+use relvt_abi::demand::Setting;
 use relvt_abi::emit::{Base, Definitions};
 use relvt_abi::marker::Marker;
 use relvt_abi::plan::Lowering;
@@ -173,8 +174,10 @@ pub fn finish(
     let tables = blocks.iter().filter_map(|&it| plan.blocks.get(it)).flat_map(|it| &it.tables);
     survivors.extend(tables.map(|(table, _)| program.tables[*table].symbol));
     let on_demand = match request.options.on_demand {
-        true => Some(apply::demand::run(module, None, false)),
-        false => request.wants_report.then(|| apply::demand::rehearse(module)),
+        true => Some(apply::demand::run(module, &Setting::alone(link), false)),
+        false => {
+            request.wants_report.then(|| apply::demand::rehearse(module, &Setting::alone(link)))
+        }
     };
     let (eager, dispatch) = (module.edit(data_left), Dispatch { guarded_sites, ..dispatch });
     decided.reply(protocol::Outcome::Converted, &Outcome { survivors, eager, dispatch, on_demand })

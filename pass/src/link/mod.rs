@@ -100,9 +100,7 @@ pub fn finish_thin_backend(module: &mut Module) -> Result<bool> {
     let Some(Request { stage: Stage::Apply(changes), options, .. }) = received()? else {
         return Ok(false);
     };
-    options
-        .on_demand
-        .then(|| apply::demand::run(module, Some(&changes.across), changes.leaves_tally));
+    options.on_demand.then(|| apply::demand::run(module, &changes.setting, changes.leaves_tally));
     Ok(options.on_demand)
 }
 

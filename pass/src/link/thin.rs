@@ -174,7 +174,7 @@ fn tie(ir: Ir, writer: &Writer, versions: &[(String, u64)]) {
     let flag =
         ir.add_variable(THIN_TABLES, ir.packed(&vec![ir.int(32).zero(); anchors.len().max(1)]));
     flag.set_hidden(LLVMExternalLinkage);
-    flag.set_constant();
+    flag.set_constant(true);
     if !anchors.is_empty() {
         flag.set_initializer(Some(
             ir.packed(&anchors.iter().map(|&it| ir.distance(**flag, *it)).collect_vec()),

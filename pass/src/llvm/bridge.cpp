@@ -154,6 +154,13 @@ LLVMValueRef relvt_fold_load(LLVMModuleRef module, LLVMValueRef pointer, int64_t
   return wrap(ConstantFoldLoadFromConstPtr(base, unwrap(type), at, layout));
 }
 
+LLVMValueRef relvt_word_of(LLVMModuleRef module, LLVMValueRef whole, uint64_t offset) {
+  Type *pointer = PointerType::getUnqual(unwrap(module)->getContext());
+  const DataLayout &layout = unwrap(module)->getDataLayout();
+  APInt at(layout.getIndexTypeSizeInBits(pointer), offset);
+  return wrap(ConstantFoldLoadFromConst(unwrap<Constant>(whole), pointer, at, layout));
+}
+
 /// Limits what a function or a call may do to memory. `attributes.rs` lists the kinds.
 void relvt_set_memory(LLVMValueRef value, unsigned kind) {
   const MemoryEffects kinds[] = {MemoryEffects::none(), MemoryEffects::argMemOnly(ModRefInfo::Ref),

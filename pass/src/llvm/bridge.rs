@@ -73,6 +73,7 @@ unsafe extern "C" {
     pub fn relvt_find_global(module: Module, name: Text, length: usize) -> Value;
     pub fn relvt_add_function(module: Module, name: Text, ty: Type) -> Value;
     pub fn relvt_split_offset(module: Module, value: Value, offset: &mut i64) -> Value;
+    pub fn relvt_word_of(module: Module, whole: Value, offset: u64) -> Value;
     pub fn relvt_fold_load(module: Module, pointer: Value, offset: i64, ty: Type) -> Value;
     pub fn relvt_is_dso_local(global: Value) -> bool;
     pub fn relvt_set_dso_local(global: Value, is_local: bool);

@@ -60,6 +60,12 @@ impl<'m> Ir<'m> {
         unsafe { Value::maybe(bridge::relvt_fold_load(self.raw, base.raw(), offset, ty.0)) }
     }
 
+    /// The pointer or the number that lies `offset` bytes into a constant, if that is one value.
+    pub fn word_of(self, whole: Constant<'m>, offset: u64) -> Option<Value<'m>> {
+        // SAFETY: any constant can be read, and at any offset.
+        unsafe { Value::maybe(bridge::relvt_word_of(self.raw, whole.raw(), offset)) }
+    }
+
     /// `offset` bytes from `base`, or with no base that number as a pointer.
     pub fn address(self, base: Option<Constant<'m>>, offset: i64) -> Constant<'m> {
         assert!(base.is_none_or(|it| it.ty() == self.ptr()));

@@ -157,9 +157,9 @@ impl<'m> GlobalVariable<'m> {
         unsafe { bridge::relvt_move_debug_info(self.raw(), whole.raw(), offset) }
     }
 
-    pub fn set_constant(self) {
+    pub fn set_constant(self, is_constant: bool) {
         // SAFETY: any variable takes this.
-        unsafe { LLVMSetGlobalConstant(self.raw(), 1) }
+        unsafe { LLVMSetGlobalConstant(self.raw(), is_constant.into()) }
     }
 }
 

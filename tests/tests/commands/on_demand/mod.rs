@@ -1,5 +1,6 @@
 //! `--relvt-on-demand`: constant data that is built when code first needs it.
 
+mod corners;
 mod pages;
 mod tools;
 

@@ -4,7 +4,7 @@ use super::{OPTION, compiled};
 use relvt_tests::Sandbox;
 use std::os::unix::process::ExitStatusExt;
 
-const SIGABRT: i32 = 6;
+const SIGILL: i32 = 4;
 const SIGSEGV: i32 = 11;
 
 /// Each letter of its argument is one step.
@@ -62,7 +62,7 @@ fn a_refused_call_stops_the_program_unless_all_was_built_before() {
         let sandbox = steps(flags, OPTION);
         for (step, call) in [("m", "mremap"), ("p", "mprotect")] {
             let stopped = sandbox.run(&format!("ulimit -c 0; exec ./a.out {step}r"));
-            assert_eq!(stopped.status.signal(), Some(SIGABRT));
+            assert_eq!(stopped.status.signal(), Some(SIGILL));
             let expected =
                 format!("relvt: cannot build a page of constant data: the kernel refused {call}\n");
             assert!(stopped.stderr.starts_with(&expected), "{stopped:?}");
@@ -72,7 +72,7 @@ fn a_refused_call_stops_the_program_unless_all_was_built_before() {
     assert_eq!(steps("", "").ok("./a.out ampr"), "0\nraced\nunused\n");
 }
 
-/// Prints how many pages it has built, after it has used every 16th of 256 small tables.
+/// Uses every 16th of 256 small tables.
 fn scattered() -> String {
     let each = |text: &dyn Fn(usize) -> String| (0..256).map(text).collect::<String>();
     let tables = each(&|it| {
@@ -83,16 +83,10 @@ fn scattered() -> String {
         .replace("[0 ... 15] = ", "\"first\", [1 ... 15] = ")
     });
     format!(
-        "#include <stdio.h>\n#include <unistd.h>\n#include <stdarg.h>\n{tables}
-         static volatile int pages, zero, sum;
-         long __real_syscall(long, ...);
-         __attribute__((used)) long __wrap_syscall(long call, long a, long b, long c, long d, long e, long f) {{
-           pages += call == 25;
-           return __real_syscall(call, a, b, c, d, e, f);
-         }}
+        "{tables}
+         static volatile int zero, sum;
          int main() {{
            for (int it = zero; it < 256; it += 16 + zero) switch (it) {{ {} }}
-           printf(\"%d\", pages);
          }}",
         each(&|it| format!("case {it}: sum += f{it}(zero); break;\n"))
     )
@@ -101,9 +95,11 @@ fn scattered() -> String {
 #[test]
 fn a_profile_puts_together_what_ran() {
     let sandbox = Sandbox::with(&[("main.c", &scattered())]);
-    let build = "relvt cc -O2 main.c -Wl,--wrap=syscall";
+    let build = "relvt cc -O2 main.c";
     let pages = |flags: &str| {
-        sandbox.ok(&format!("{build} {flags} {OPTION}; ./a.out")).parse::<u32>().unwrap()
+        let calls =
+            sandbox.warns(&format!("{build} {flags} {OPTION}; qemu-x86_64 -strace ./a.out"));
+        calls.matches(" mremap(").count()
     };
     assert_eq!(pages(""), 8);
     sandbox.ok(&format!(

@@ -1,11 +1,12 @@
-//! Chooses the objects that can wait though several ThinLTO modules use them.
+//! Finds what a module must know of the rest of the link.
 //!
-//! No backend sees the others, so all are given these names. The module that defines such an object
-//! exports a record for it. A module that uses it has that record among those of its own tests.
+//! No ThinLTO backend sees the others, so all are given the names of the objects that can wait though
+//! several modules use them. The module that defines one exports a record for it. A module that uses
+//! it has that record among those of its own tests.
 
-use super::choose::is_sparse;
 use crate::decide::{Decisions, Link};
-use crate::program::{Linkage, Program, SymbolId};
+use crate::evidence::Output;
+use crate::program::{Linkage, Program, Symbol, SymbolId};
 use crate::symbols::unpromoted;
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -14,14 +15,30 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// What the shim calls, and a program can define.
-const CALLED_BY_SHIM: [&str; 2] = ["syscall", "getauxval"];
-
 #[derive(Default, Serialize, Deserialize)]
-pub struct Across(BTreeSet<String>);
+pub struct Setting {
+    /// Whether the link has only one module.
+    pub is_alone: bool,
+    shared: BTreeSet<String>,
+    /// The functions that an ifunc's resolver can call.
+    early: BTreeSet<String>,
+    /// What the compiler may take to be at a fixed distance, though it need not be: the exports of
+    /// a library, and data that no bitcode defines, which may be an absolute symbol.
+    far: BTreeSet<String>,
+}
 
-impl Across {
-    pub fn choose(link: Link, decisions: &Decisions) -> Self {
+impl Setting {
+    pub fn alone(Link { program, evidence, .. }: Link) -> Self {
+        let is_far = |it: &&Symbol| match it.linkage {
+            Linkage::Exported => evidence.output == Output::SharedLibrary,
+            Linkage::Outside => !it.is_function(),
+            Linkage::Local | Linkage::Hidden => false,
+        };
+        let far = program.symbols.iter().filter(is_far).map(|it| it.name.clone()).collect();
+        Self { is_alone: true, far, ..Self::default() }
+    }
+
+    pub fn for_backends(link: Link, decisions: &Decisions) -> Self {
         if !link.options.on_demand {
             return Self::default();
         }
@@ -34,16 +51,23 @@ impl Across {
         let outside =
             link.evidence.inputs.iter().flat_map(|it| &it.symbols).map(|it| stem(&it.name));
         let eager: FxHashSet<&str> = names(false).chain(outside).collect();
-        Self(
-            names(true)
-                .filter(|it| !it.is_empty() && !eager.contains(it))
-                .map(str::to_owned)
-                .collect(),
-        )
+        let shared = names(true).filter(|it| !it.is_empty() && !eager.contains(it));
+        let early = used_early(program).map(|it| stem(&program.symbols[it].name).to_owned());
+        let (shared, early) = (shared.map(str::to_owned).collect(), early.collect());
+        Self { is_alone: false, shared, early, ..Self::alone(link) }
     }
 
-    pub fn contains(&self, symbol: &str) -> bool {
-        self.0.contains(stem(symbol))
+    /// Whether the object waits, whichever module defines it.
+    pub fn is_shared(&self, symbol: &str) -> bool {
+        self.shared.contains(stem(symbol))
+    }
+
+    pub fn is_early(&self, symbol: &str) -> bool {
+        self.early.contains(stem(symbol))
+    }
+
+    pub fn is_far(&self, symbol: &str) -> bool {
+        self.far.contains(symbol)
     }
 }
 
@@ -62,11 +86,7 @@ fn waiting(
     let is_data =
         |id: SymbolId| !symbols[id].is_function() && plan.live.symbols[id] && !is_replaced(id);
     let each = symbols.iter_enumerated().map(|(id, it)| {
-        is_data(id)
-            && it.can_wait
-            && it.linkage == Linkage::Local
-            && it.pointers() > 0
-            && !is_sparse(it.bytes(), it.pointers())
+        is_data(id) && it.can_wait && it.linkage == Linkage::Local && it.pointers() > 0
     });
     let mut waits: IndexVec<SymbolId, bool> = each.collect();
 
@@ -84,11 +104,10 @@ fn waiting(
     waits
 }
 
-/// All that can be reached from an ifunc's resolver, or from the shim.
+/// All that can be reached from an ifunc's resolver.
 fn used_early(program: &Program) -> impl Iterator<Item = SymbolId> {
-    let starts = program.symbols.iter_enumerated().filter(|(_, it)| {
-        (it.is_function() && !it.can_wait) || CALLED_BY_SHIM.contains(&&*it.name)
-    });
+    let starts =
+        program.symbols.iter_enumerated().filter(|(_, it)| it.is_function() && !it.can_wait);
     let (mut pending, mut seen) =
         (starts.map(|(id, _)| id).collect_vec(), index_vec![false; program.symbols.len()]);
     std::iter::from_fn(move || {
