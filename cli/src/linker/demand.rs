@@ -2,7 +2,7 @@
 
 use super::Added;
 use anyhow::Result;
-use relvt_abi::demand;
+use relvt_abi::demand::{self, Kernel};
 use relvt_abi::evidence::Evidence;
 use relvt_abi::options::Options;
 use relvt_lld_hook::arguments::Arguments;
@@ -24,6 +24,13 @@ pub(super) fn prepare(
     }
     if !options.on_demand {
         return Ok(None);
+    }
+    // A small segment that straddles two pages would cost as much as the option saves. With larger
+    // pages the padding would take too much of the file.
+    let has_small_pages =
+        matches!(link.kernel, Some(Kernel::X86_64 | Kernel::I386 | Kernel::RiscV64));
+    if has_small_pages && !link.places_sections && !arguments.places_segments() {
+        arguments.add(["-z", "separate-loadable-segments"]);
     }
     let script = MemoryFile::new(demand::linker_script().as_bytes())?;
     Ok(Some(Added { path: arguments.add_input(&script.path())?, _contents: script }))

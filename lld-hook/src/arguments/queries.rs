@@ -40,6 +40,12 @@ impl Arguments {
         keywords.rfind(|&it| it == on || it == off).is_some_and(|it| it == on)
     }
 
+    /// Whether the user has said how segments lie in pages.
+    pub fn places_segments(&self) -> bool {
+        let mut keywords = self.all(&[Id::Keyword]).map(|it| it.value().to_string_lossy());
+        keywords.any(|it| it.contains("separate-") || it.contains("page-size="))
+    }
+
     pub fn has_fatal_warnings(&self) -> bool {
         self.enabled(Id::FatalWarnings, Id::NoFatalWarnings).is_some()
             && !self.has(&[Id::NoWarnings])

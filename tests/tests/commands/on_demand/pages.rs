@@ -1,6 +1,7 @@
 //! Which pages are built, how they are protected, and what happens if the kernel refuses.
 
 use super::{OPTION, compiled};
+use object::{Object, ObjectSegment};
 use relvt_tests::Sandbox;
 use std::os::unix::process::ExitStatusExt;
 
@@ -49,6 +50,17 @@ fn steps(flags: &str, option: &str) -> Sandbox {
     sandbox.write("steps.c", STEPS);
     sandbox.ok(&format!("relvt cc -O2 -Wall {flags} steps.c tables.o {option}"));
     sandbox
+}
+
+#[test]
+fn segments_start_pages_unless_the_user_has_placed_them() {
+    let sandbox = compiled("");
+    for (flags, expected) in [("", true), ("-Wl,-z,noseparate-code", false)] {
+        sandbox.ok(&format!("{} {OPTION} {flags}", super::link("")));
+        let program = sandbox.read("program");
+        let file = object::File::parse(&*program).unwrap();
+        assert_eq!(file.segments().all(|it| it.address() % 4096 == 0), expected);
+    }
 }
 
 #[test]
