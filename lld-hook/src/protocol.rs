@@ -74,7 +74,7 @@ pub enum Outcome {
     #[default]
     Idle,
     Converted,
-    Planned(Plan),
+    Planned(Box<Plan>),
 }
 
 #[derive(Serialize, Deserialize)]

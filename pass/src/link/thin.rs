@@ -78,7 +78,7 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
             needed.filter(|it| changes.promoted.contains(*it)).unique().cloned().collect();
         (changes.reads, changes.rewrites) = (markers.thin_bitcode(), definitions.rewrites.clone());
     }
-    let outcome = protocol::Outcome::Planned(Plan { files, changes });
+    let outcome = protocol::Outcome::Planned(Box::new(Plan { files, changes }));
     Ok(decided.reply(outcome, &Outcome::as_planned(&decided.decisions.plan, dispatch)))
 }
 
