@@ -4,6 +4,7 @@ use crate::programs::{SCRIPT, section};
 use itertools::Itertools;
 use relvt_abi::symbols::TABLES_SECTION;
 use relvt_tests::Sandbox;
+use std::env::consts::ARCH;
 
 /// Square and Twin differ only in their names, and Named is not at the start of a Square.
 const PROGRAM: &str = "struct Shape { virtual int unused() { return 66; } virtual int area() { return 1; } int id = 5; };
@@ -58,20 +59,36 @@ fn session(sandbox: &Sandbox, debugger: &str, option: &str, commands: &str) -> S
     sandbox.run(&format!("{debugger} {commands} a.out 2>&1")).stdout
 }
 
+/// Runs gdb's `commands` at the start of `measure`, with the program under QEMU. To call a function,
+/// gdb writes all registers, which gdb 13 cannot do on a processor with more than it knows.
+fn call_from_gdb(flags: &str, commands: &str) -> String {
+    let start = format!(
+        "qemu-{ARCH} -g socket a.out & until [ -S socket ]; do kill -0 $!; sleep 0.1; done
+         gdb -nx -batch -ex 'set sysroot /' -ex 'target remote socket'"
+    );
+    let commands = format!("set unwindonsignal on; break main.cpp:11; continue; {commands}; kill");
+    session(&built(flags), &start, "-ex", &commands)
+}
+
 #[test]
 fn gdb() {
-    let commands = "source relvt_debug.py; set print object on; set unwindonsignal on; \
-        break main.cpp:11; run; p shape; p *named; relvt-slots shape; \
-        p shape->unused(); p named->other(); STEP; bt";
+    let commands = "source relvt_debug.py; set print object on; \
+        break main.cpp:11; run; p shape; p *named; relvt-slots shape; STEP; bt";
     let types = ["$1 = (Twin *)", "$2 = (Square)", "side = 7", "[0] Square::area()\n"];
     for (flags, steps) in MODES {
         let output = debug(flags, steps, "gdb -nx -batch", "-ex", commands);
         assert_in_order(&output, &types);
-        assert_in_order(
-            &output,
-            &["SIGSEGV", "SIGSEGV", "#0  Square::area", "in measure", "in main"],
-        );
-        assert!(!output.contains("$3"), "a call from the prompt returned:\n{output}");
+        assert_in_order(&output, &["#0  Square::area", "in measure", "in main"]);
+    }
+}
+
+#[test]
+fn a_virtual_call_from_the_prompt_of_gdb_faults_and_runs_no_other_function() {
+    for (flags, _) in MODES {
+        for call in ["p shape->unused()", "p named->other()"] {
+            let output = call_from_gdb(flags, call);
+            assert!(output.contains("SIGSEGV") && !output.contains("$1"), "{output}");
+        }
     }
 }
 
@@ -121,10 +138,8 @@ fn tables_that_a_script_has_placed_are_told_from_standard_ones() {
 
 #[test]
 fn a_function_can_be_called_by_name() {
-    let gdb = built("-O0").run(
-        r#"gdb -nx -batch -ex 'b measure' -ex run -ex "p 'Square::area'((Square *)shape)" a.out"#,
-    );
-    assert!(gdb.stdout.contains("$1 = 4\n"), "{gdb:?}");
+    let output = call_from_gdb("-O0", r"p '\''Square::area'\''((Square *)shape)");
+    assert!(output.contains("$1 = 4\n"), "{output}");
 }
 
 #[test]
