@@ -2,6 +2,7 @@
 
 use super::Reader;
 use crate::llvm::{Constant, GlobalVariable, Value};
+use crate::prepare;
 use itertools::Itertools;
 use relvt_abi::facts::{ClassName, Label};
 use relvt_abi::program::{Doubt, Part, Reference, ReferenceKind, SymbolId, TableId, Vtt};
@@ -19,7 +20,8 @@ impl<'m> Reader<'m> {
             if name.starts_with("_ZTT") {
                 let entries = self.vtt_entries(variable).unwrap_or_default();
                 unlabelled.extend(entries.is_empty().then_some(variable));
-                self.program.vtts.push(Vtt { symbol, name, entries, has_other_uses: false });
+                let has_other_uses = prepare::has_other_uses(self.ir, variable);
+                self.program.vtts.push(Vtt { symbol, name, entries, has_other_uses });
             } else if itanium::is_table(&name) {
                 match label.and_then(|it| wire::decode_label(it.first_text()?).ok()) {
                     Some(label) => self.table(symbol, variable, &label),

@@ -118,7 +118,9 @@ fn mark_addresses(ir: Ir, program: &mut Program, object: &Object) {
     for vtt in &mut program.vtts {
         let variable = ir.variable(&vtt.name).expect("it was just described");
         vtt.name = symbols::name_in_plan(*variable, object);
-        vtt.has_other_uses =
-            !symbols::may_move(variable) || prepare::mark_vtts(ir, variable, &vtt.name);
+        match symbols::may_move(variable) {
+            true => prepare::mark_vtts(ir, variable, &vtt.name),
+            false => vtt.has_other_uses = true,
+        }
     }
 }

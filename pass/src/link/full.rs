@@ -46,7 +46,7 @@ pub fn convert(
     module.edit(|ir| {
         ir.erase_named_metadata(UNITS);
         for vtt in program.vtts.iter().filter(|it| definitions.relative_vtts.contains(&it.name)) {
-            ir.variable(&vtt.name).inspect(|&it| _ = prepare::mark_vtts(ir, it, &vtt.name));
+            ir.variable(&vtt.name).inspect(|&it| prepare::mark_vtts(ir, it, &vtt.name));
         }
         // Only the old tables hold on to the dead now, and a live neighbour must not.
         let dead = program.symbols.iter().zip(&plan.live.symbols).filter(|(_, live)| !**live);

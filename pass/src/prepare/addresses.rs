@@ -1,11 +1,12 @@
 //! Has code ask markers for the addresses within vtables and VTTs that it would hold as constants.
 
 use super::ask;
-use crate::llvm::{Builder, Function, GlobalVariable, Instruction, Ir, Value};
+use crate::llvm::{Builder, Function, GlobalVariable, Ir, Value};
 use itertools::Itertools;
 use llvm_sys::LLVMTailCallKind::LLVMTailCallKindNone;
 use relvt_abi::marker::Query;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// Each user of an address within `variable` that is no such address itself, and that offset.
 fn uses<'m>(ir: Ir<'m>, variable: GlobalVariable<'m>) -> Vec<(Value<'m>, Value<'m>, i64)> {
@@ -39,28 +40,46 @@ pub fn mark_addresses<'m>(ir: Ir<'m>, table: GlobalVariable<'m>, name: &str) {
     }
 }
 
-/// Returns whether a use of the VTT is left that reads it as it is.
-pub fn mark_vtts<'m>(ir: Ir<'m>, vtt: GlobalVariable<'m>, name: &str) -> bool {
-    let (word, length) = (ir.pointer_size() as usize, vtt.value_type().array_length().unwrap_or(0));
-    let entries_read = |user: Instruction<'m>, first: usize| match user.as_call() {
-        // MemorySanitizer would not see the copy on the stack being written.
-        _ if first >= length || user.function().has_attribute("sanitize_memory") => None,
-        Some(call) => (!call.callee().name_starts_with("llvm.") && !call.is_must_tail())
-            .then_some(length - first),
-        None => user
-            .is_load()
-            .then(|| usize::try_from(ir.size_of(user.ty())).ok())?
-            .map(|it| it.div_ceil(word)),
+/// The entries that a use `at` bytes into a VTT can read, if a copy of them serves it as well.
+fn served<'m>(ir: Ir<'m>, vtt: GlobalVariable, user: Value<'m>, at: i64) -> Option<Range<usize>> {
+    let (user, word) = (user.as_instruction()?, ir.pointer_size() as usize);
+    let whole = |bytes: usize| bytes.is_multiple_of(word).then_some(bytes / word);
+    let (first, length) = (whole(at.try_into().ok()?)?, vtt.value_type().array_length()?);
+    let end = match user.as_call() {
+        Some(it) if !it.callee().name_starts_with("llvm.") && !it.is_must_tail() => length,
+        None if user.is_load() => first + whole(ir.size_of(user.ty()).try_into().ok()?)?,
+        _ => return None,
     };
-    let marked = uses(ir, vtt).into_iter().map(|(user, address, offset)| {
-        let (user, first) = (user.as_instruction()?, usize::try_from(offset).ok()? / word);
-        // A load of several entries may run past the end of one base's piece.
-        let count = entries_read(user, first).filter(|&it| it == 1 || !user.is_load())?;
-        let buffer = entry(ir, user.function()).alloca(ir.ptr().array(count));
-        let query = Query::Vtt { vtt: name.to_owned(), first, count };
-        user.replace_operand(address, ask(&Builder::before(ir, user), &query, &[buffer, address]));
-        user.as_call().inspect(|it| it.set_tail_call_kind(LLVMTailCallKindNone));
-        Some(())
-    });
-    marked.filter(Option::is_none).count() > 0
+    // MemorySanitizer would not see the copy on the stack being written.
+    let is_watched = user.function().has_attribute("sanitize_memory");
+    (first < end && end <= length && !is_watched).then_some(first..end)
+}
+
+/// Whether `mark_vtts` leaves a use that reads the VTT as it is.
+pub fn has_other_uses<'m>(ir: Ir<'m>, vtt: GlobalVariable<'m>) -> bool {
+    uses(ir, vtt).into_iter().any(|(user, _, at)| served(ir, vtt, user, at).is_none())
+}
+
+pub fn mark_vtts<'m>(ir: Ir<'m>, vtt: GlobalVariable<'m>, name: &str) {
+    for (user, address, offset) in uses(ir, vtt) {
+        let read = user.as_instruction().zip(served(ir, vtt, user, offset));
+        let Some((user, entries)) = read else { continue };
+        let (start, here) = (entry(ir, user.function()), Builder::before(ir, user));
+        let copy = |first, count, address| {
+            let query = Query::Vtt { vtt: name.to_owned(), first, count };
+            ask(&here, &query, &[start.alloca(ir.ptr().array(count)), address])
+        };
+        if !user.is_load() || entries.len() == 1 {
+            user.replace_operand(address, copy(entries.start, entries.len(), address));
+            user.as_call().inspect(|it| it.set_tail_call_kind(LLVMTailCallKindNone));
+            continue;
+        }
+        // A vector load may run past the end of one base's piece, where a copy stops.
+        let all = start.alloca(user.ty());
+        for (index, at) in entries.zip((0..).step_by(ir.pointer_size() as usize)) {
+            let one = here.load(ir.ptr(), copy(index, 1, here.offset_by(address, at)));
+            here.store(one.value(), here.offset_by(all, at));
+        }
+        ir.replace(user, here.load(user.ty(), all).value());
+    }
 }

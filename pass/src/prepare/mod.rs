@@ -7,7 +7,7 @@ mod addresses;
 mod calls;
 mod heat;
 
-pub use addresses::{mark_addresses, mark_vtts};
+pub use addresses::{has_other_uses, mark_addresses, mark_vtts};
 pub use calls::{guard, judge_load, limit_inlining, mark_stub_calls, slot_markers, virtual_calls};
 pub use heat::Heat;
 

@@ -230,3 +230,41 @@ fn a_program_that_starts_through_a_link_is_still_known_to_the_contract() {
     super::link_example(&sandbox, CONTRACT);
     assert_has(&sandbox.ok("./other; relvt why app.relvt Square"), "is shared");
 }
+
+/// The program inlines the constructors, and the library has the VTT.
+fn imported_vtt(flags: &str, said: &str) -> Sandbox {
+    Corner {
+        header: "struct Root { virtual int root() { return 1; } int id = 0; };
+                 struct A : virtual Root { virtual int a() { return 2; } };
+                 struct B : virtual Root { virtual int b() { return 3; } };
+                 struct C : virtual Root { virtual int c() { return 7; } };
+                 int look(A *, B *, C *);
+                 struct Both : A, B, C { Both() { id = look(this, this, this); } int b() override; };
+                 struct Last : Both { int a() override; int root() override; };",
+        library:
+            "int Both::b() { return 4; } int Last::a() { return 5; } int Last::root() { return 6; }
+                  int look(A *a, B *b, C *c) { return 1000 * c->c() + 100 * a->a() + 10 * b->b() + c->root(); }",
+        program: r#"int main() { Last *it = new Last; printf("%d %d\n", it->id, look(it, it, it)); }"#,
+        flags,
+        expected: ("Last", said),
+        ..Corner::default()
+    }
+    .check()
+}
+
+#[test]
+fn one_load_reads_two_entries_of_an_imported_vtt() {
+    let sandbox = imported_vtt("", "is shared");
+    assert_eq!(sandbox.ok("cd relvt; ./program"), "7241 7546\n");
+    let code =
+        sandbox.ok("relvt c++ -O2 -fPIC -include all.h -c program.cpp; llvm-dis-22 program.o -o -");
+    assert!(
+        code.lines().any(|it| it.contains("load <2 x ptr>") && it.contains("@_ZTT4Last")),
+        "{code}"
+    );
+}
+
+#[test]
+fn an_imported_vtt_stays_standard_under_memory_sanitizer() {
+    imported_vtt("-fsanitize=memory", "standard");
+}
