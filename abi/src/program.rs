@@ -10,6 +10,7 @@
 
 use crate::facts::{Class, ClassName, Slot, Unit};
 use crate::marker::Marker;
+use crate::verdict::Reason;
 use index_vec::{IndexVec, define_index_type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -235,7 +236,7 @@ pub struct Vtt {
 pub struct Doubt {
     /// `None` rules out every class.
     pub class: Option<ClassId>,
-    pub reason: crate::verdict::Reason,
+    pub reason: Reason,
     pub symbol: SymbolId,
 }
 
@@ -258,6 +259,10 @@ impl Program {
             self.class_ids.insert(name.clone(), id);
             id
         })
+    }
+
+    pub fn doubt(&mut self, class: Option<ClassId>, reason: Reason, symbol: SymbolId) {
+        self.doubts.push(Doubt { class, reason, symbol });
     }
 
     /// Notes that `units` describe a class so.

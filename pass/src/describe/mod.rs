@@ -15,7 +15,7 @@ use index_vec::IndexVec;
 use relvt_abi::dispatch::Processor;
 use relvt_abi::facts::ClassName;
 use relvt_abi::marker::Marker;
-use relvt_abi::program::{Doubt, Linkage, Program, Read, ReferenceKind, SymbolId};
+use relvt_abi::program::{Linkage, Program, Read, ReferenceKind, SymbolId};
 use relvt_abi::verdict::Reason;
 use rustc_hash::FxHashMap;
 
@@ -50,18 +50,17 @@ impl Reader<'_> {
         for (symbol, function) in self.globals.iter_enumerated() {
             let (name, linkage) = (&program.symbols[symbol].name, program.symbols[symbol].linkage);
             let Some(marker) = Marker::parse(name) else {
-                let doubt = Doubt { class: None, reason: Reason::NotUnderstood, symbol };
-                program.doubts.extend(Marker::resembles(name).then_some(doubt));
+                Marker::resembles(name).then(|| program.doubt(None, Reason::NotUnderstood, symbol));
                 continue;
             };
             let marker = marker.map(|name| program.add_class(name));
             let (class, sites) = (marker.class(), function.calls().len());
             if sites != function.users().len() {
-                program.doubts.push(Doubt { class, reason: Reason::NotUnderstood, symbol });
+                program.doubt(class, Reason::NotUnderstood, symbol);
             }
             // Native code that was made from marked bitcode has the marker too.
             if class.is_some() && linkage != Linkage::Local {
-                program.doubts.push(Doubt { class, reason: Reason::NamedOutside, symbol });
+                program.doubt(class, Reason::NamedOutside, symbol);
             }
             program.reads.push(Read { symbol, marker, sites: sites as u64 });
         }
@@ -78,11 +77,7 @@ impl Reader<'_> {
                 type_id.and_then(ClassName::of_type_id).and_then(|it| self.program.find_class(&it))
             {
                 let symbol = self.ids[&*test.function()];
-                self.program.doubts.push(Doubt {
-                    class: Some(class),
-                    reason: Reason::NamedOutside,
-                    symbol,
-                });
+                self.program.doubt(Some(class), Reason::NamedOutside, symbol);
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::llvm::{Constant, GlobalVariable, Value};
 use crate::prepare;
 use itertools::Itertools;
 use relvt_abi::facts::{ClassName, Label};
-use relvt_abi::program::{Doubt, Part, Reference, ReferenceKind, SymbolId, TableId, Vtt};
+use relvt_abi::program::{Part, Reference, ReferenceKind, SymbolId, TableId, Vtt};
 use relvt_abi::symbols::{itanium, metadata::LABEL};
 use relvt_abi::verdict::Reason;
 use relvt_abi::wire;
@@ -50,7 +50,7 @@ impl<'m> Reader<'m> {
         if self.parts(table, variable, label).is_none() {
             for (_, name) in &label.points {
                 let class = Some(self.program.add_class(name));
-                self.program.doubts.push(Doubt { class, reason: Reason::NotUnderstood, symbol });
+                self.program.doubt(class, Reason::NotUnderstood, symbol);
             }
         }
     }
@@ -131,11 +131,7 @@ impl<'m> Reader<'m> {
             let typed =
                 tuples.filter_map(|it| ClassName::of_type_id(it.elements().get(1)?.text()?));
             for &class in own.chain(typed).filter_map(|it| by_name.get(&*it.mangled())).flatten() {
-                self.program.doubts.push(Doubt {
-                    class: Some(class),
-                    reason: Reason::VtableOutside,
-                    symbol,
-                });
+                self.program.doubt(Some(class), Reason::VtableOutside, symbol);
             }
         }
     }

@@ -27,9 +27,8 @@ pub fn run(module: &mut Module) -> Result<bool> {
     module.edit(forget_copies);
     module.edit(fold_comparisons);
     module.edit(|ir| {
-        ir.variables()
-            .filter(|&it| it.is_local() && symbols::may_move(it))
-            .for_each(|it| it.exempt_from_sanitizers())
+        let internal = ir.variables().filter(|&it| it.is_local() && symbols::may_move(it));
+        internal.for_each(|it| it.exempt_from_sanitizers())
     });
     if !object.thin {
         module.edit(symbols::allow_plan_to_define_tables);
@@ -96,13 +95,8 @@ fn mark_calls(ir: Ir) {
         let mut calls = prepare::virtual_calls(*marker);
         calls.iter().for_each(|&it| prepare::limit_inlining(it, &mut heat));
         calls.retain(|&it| heat.is_hot_by_itself(it));
-        let loads = marker.calls().into_iter();
-        (
-            calls,
-            loads
-                .filter_map(|it| Some((it, prepare::judge_load(ir, processor?, it, &mut heat)?)))
-                .collect(),
-        )
+        let judge = |it| Some((it, prepare::judge_load(ir, processor?, it, &mut heat)?));
+        (calls, marker.calls().into_iter().filter_map(judge).collect())
     });
     for ((hot, loads), (_, read)) in judged.collect_vec().into_iter().zip(&markers) {
         hot.into_iter().for_each(|it| prepare::guard(ir, it, read, GUARD_ROUNDS));

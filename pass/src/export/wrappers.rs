@@ -36,10 +36,8 @@ pub fn wrap_markers(ir: Ir) -> Vec<(String, u64)> {
             || builder.ret(builder.call(ty, marker.value(), &arguments).value()),
         );
         ir.replace_later(**old, **wrapper);
-        sites.extend(
-            matches!(query, Query::Call { .. } | Query::Guard { round: 0, .. })
-                .then_some((name, calls)),
-        );
+        let is_site = matches!(query, Query::Call { .. } | Query::Guard { round: 0, .. });
+        sites.extend(is_site.then_some((name, calls)));
     }
     sites
 }

@@ -70,12 +70,8 @@ pub fn convert(
     });
 
     module.edit(|ir| {
-        for table in decided
-            .decisions
-            .retired(program)
-            .filter_map(|it| ir.variable(it))
-            .filter(|it| !it.is_declaration())
-        {
+        let retired = decided.decisions.retired(program).filter_map(|it| ir.variable(it));
+        for table in retired.filter(|it| !it.is_declaration()) {
             table.leave_comdat();
             table.set_linkage(Linkage::LLVMInternalLinkage);
         }
@@ -173,11 +169,10 @@ pub fn finish(
     let blocks = emit::join(module, definitions, &placement);
     let tables = blocks.iter().filter_map(|&it| plan.blocks.get(it)).flat_map(|it| &it.tables);
     survivors.extend(tables.map(|(table, _)| program.tables[*table].symbol));
+    let setting = || Setting::alone(link);
     let on_demand = match request.options.on_demand {
-        true => Some(apply::demand::run(module, &Setting::alone(link), false)),
-        false => {
-            request.wants_report.then(|| apply::demand::rehearse(module, &Setting::alone(link)))
-        }
+        true => Some(apply::demand::run(module, &setting(), false)),
+        false => request.wants_report.then(|| apply::demand::rehearse(module, &setting())),
     };
     let (eager, dispatch) = (module.edit(data_left), Dispatch { guarded_sites, ..dispatch });
     decided.reply(protocol::Outcome::Converted, &Outcome { survivors, eager, dispatch, on_demand })
