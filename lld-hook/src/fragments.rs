@@ -89,10 +89,12 @@ pub fn join(
     options: &Options,
 ) -> Result<Joined> {
     // An object for full LTO has made its tables weak, so that the plan can take their place.
-    if let Some(Program { tables, symbols, .. }) = full.as_mut().map(|it| &mut it.program) {
+    if let Some(Program { tables, symbols, vtts, .. }) = full.as_mut().map(|it| &mut it.program) {
         for table in tables {
             symbols[table.symbol].replaced_as = Some(symbols[table.symbol].name.clone());
         }
+        // Its code has no markers for VTTs in such a link, and so reads them as pointers.
+        vtts.iter_mut().for_each(|it| it.has_other_uses = true);
     }
     let thin = fragments.into_iter().map(|(digest, it)| (Some(digest), it));
     let all: Vec<_> = full.map(|it| (None, it)).into_iter().chain(thin).collect();

@@ -256,8 +256,9 @@ fn imported_vtt(flags: &str, said: &str) -> Sandbox {
 fn one_load_reads_two_entries_of_an_imported_vtt() {
     let sandbox = imported_vtt("", "is shared");
     assert_eq!(sandbox.ok("cd relvt; ./program"), "7241 7546\n");
-    let code =
-        sandbox.ok("relvt c++ -O2 -fPIC -include all.h -c program.cpp; llvm-dis-22 program.o -o -");
+    let code = sandbox.ok(
+        "relvt c++ -O2 -flto=full -fPIC -include all.h -c program.cpp; llvm-dis-22 program.o -o -",
+    );
     assert!(
         code.lines().any(|it| it.contains("load <2 x ptr>") && it.contains("@_ZTT4Last")),
         "{code}"
@@ -267,4 +268,39 @@ fn one_load_reads_two_entries_of_an_imported_vtt() {
 #[test]
 fn an_imported_vtt_stays_standard_under_memory_sanitizer() {
     imported_vtt("-fsanitize=memory", "standard");
+}
+
+const VIRTUAL_BASE: &str = "struct Root { virtual int root() { return 1; } int id = 0; };
+    struct Middle : virtual Root { Middle() noexcept; };
+    struct Last : Middle { int root() override; }; struct Other : Middle { int root() override; };
+    Middle *make(bool);";
+const ITS_FUNCTIONS: &str = "Middle::Middle() noexcept { id = hide<Root *>(this)->root(); }
+    int Last::root() { return 3; } int Other::root() { return 4; }";
+const SHOW_MADE: &str = r#"int main() {
+    for (int at = 0; at < 2; at++) { Middle *it = make(hide(at)); printf("%d %d\n", it->id, it->root()); } }"#;
+
+#[test]
+fn full_and_thin_code_of_a_library_use_each_other_s_vtts() {
+    Corner {
+        header: VIRTUAL_BASE,
+        library: ITS_FUNCTIONS,
+        second: Some("Middle *make(bool) { return new Last; }"),
+        program: SHOW_MADE,
+        expected: ("Last", "is shared"),
+        ..Corner::default()
+    }
+    .check();
+}
+
+#[test]
+fn a_choice_between_imported_vtts_keeps_them_standard() {
+    let factory = "Middle *make(bool last) { if (last) return new Last; return new Other; }";
+    Corner {
+        header: VIRTUAL_BASE,
+        library: ITS_FUNCTIONS,
+        program: &format!("{factory}{SHOW_MADE}"),
+        expected: ("Last", "standard"),
+        ..Corner::default()
+    }
+    .check();
 }

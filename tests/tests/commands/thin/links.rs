@@ -21,6 +21,30 @@ fn thin_and_full_objects_convert_in_any_mixture_and_at_any_level() {
 }
 
 #[test]
+fn thin_and_full_objects_use_each_other_s_vtts() {
+    let header = r#"extern "C" int printf(const char *, ...);
+        struct Root { virtual int root() { return 1; } int id = 0; };
+        struct Middle : virtual Root { Middle(); };
+        struct Keyed : Middle { int root() override; };
+        struct Inline : Middle { int root() override { return 4; } };
+        inline void show(Root *volatile it) { printf("%d", it->root()); }"#;
+    let one = "Middle::Middle() { show(this); } int Keyed::root() { return 3; }
+        void make() { show(new Inline); }";
+    let two = "void make(); int main() { show(new Keyed); show(new Inline); make(); }";
+    let sandbox = Sandbox::with(&[("all.h", header), ("one.cpp", one), ("two.cpp", two)]);
+    for (one, two) in [("thin", "full"), ("full", "thin")] {
+        for level in ["-O0", "-O2"] {
+            let compile = format!("relvt c++ {level} -include all.h -c");
+            sandbox.ok(&format!("{compile} -flto={one} one.cpp; {compile} -flto={two} two.cpp"));
+            for objects in ["one.o two.o", "two.o one.o"] {
+                assert_eq!(sandbox.ok(&format!("relvt c++ {level} {objects}; ./a.out")), "131414");
+                assert!(sandbox.ok("relvt verify a.out").contains("slots lead into code"));
+            }
+        }
+    }
+}
+
+#[test]
 fn a_build_that_already_asks_for_whole_program_vtables_converts() {
     let sandbox = shapes();
     sandbox.ok(&format!("{LINK} -fwhole-program-vtables main.cpp measure.cpp -o shapes"));
