@@ -227,7 +227,8 @@ pub struct Vtt {
     pub name: String,
     /// Each a table and a byte offset. Empty if it is defined in no marked object.
     pub entries: Vec<(SymbolId, i64)>,
-    /// Whether a ThinLTO object uses it other than through markers.
+    /// Whether code in a link that has thin objects uses it other than through markers. That
+    /// includes every use by the full-LTO code of such a link.
     pub has_other_uses: bool,
 }
 
