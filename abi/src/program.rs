@@ -35,6 +35,11 @@ pub struct Program {
     /// The contents of each class's type_info that a record could stand for.
     pub type_infos: BTreeMap<SymbolId, TypeInfo>,
     pub reads: Vec<Read>,
+    /// For the marker of each call that may run often, a guess at how often. The link works out this
+    /// and the next, so no object stores them.
+    pub weights: FxHashMap<SymbolId, f64>,
+    /// Whether a call is shorter on the target through a 64-bit distance than through one of 32 bits.
+    pub has_wide_slots: bool,
     pub references: Vec<Reference>,
     pub vtts: Vec<Vtt>,
     pub doubts: Vec<Doubt>,

@@ -3,6 +3,7 @@
 //! ```text
 //!   standard   load vptr; call through slot
 //!   relative   load vptr; load distance; add; call
+//!   wide       load vptr; add distance; call
 //!   stub       call stub        stub:  load vptr; load distance; add; jump
 //! ```
 
@@ -14,7 +15,10 @@ use crate::emit::{Answer, Lookup, Oracle};
 use crate::marker::Query;
 use crate::options::CallForm;
 use crate::plan::WordIndex;
+use crate::program::{Program, SymbolId};
 use crate::report::Dispatch;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -48,6 +52,18 @@ impl Stub {
             _ => None,
         }
     }
+}
+
+/// For ThinLTO: the number of hot calls of each slot's marker, from those of the objects' markers.
+pub fn hot_sites(program: &Program, sites: &[(String, u64)]) -> FxHashMap<SymbolId, f64> {
+    let hot = sites.iter().filter_map(|(name, count)| match Query::parse(name)? {
+        Query::Call { read, site } if site.is_hot => Some((read.symbol(), *count)),
+        Query::Guard { read, round: 0 } => Some((read.symbol(), *count)),
+        _ => None,
+    });
+    let hot = hot.into_grouping_map().sum();
+    let count = |symbol: SymbolId| Some((symbol, *hot.get(&program.symbols[symbol].name)? as f64));
+    program.reads.iter().filter_map(|it| count(it.symbol)).collect()
 }
 
 /// Chooses for ThinLTO, from the number of calls that each of the objects' markers has. `measure`

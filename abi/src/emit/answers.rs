@@ -5,7 +5,7 @@ use super::{Address, Base, Definitions};
 use crate::decide::{Decisions, Link};
 use crate::facts::ClassName;
 use crate::marker::{Marker, Query};
-use crate::plan::{Cast, Lowering, Place, WordIndex};
+use crate::plan::{Cast, Lowering, Place, Test, WordIndex};
 use crate::product::class_id;
 use crate::program::{SymbolId, TableId, Vtt};
 use crate::regime::Regime;
@@ -35,9 +35,9 @@ pub enum Answer<'a> {
     Resolved(Address),
     /// A call of a mapped class, through this column.
     Column(Address),
-    /// This function, if the vptr is one of `points`. With no points, whatever the vptr is.
+    /// This function, if the condition holds.
     Guard {
-        points: Vec<Address>,
+        condition: Condition,
         target: SymbolId,
     },
     /// A piece of a VTT: these entries.
@@ -47,6 +47,15 @@ pub enum Answer<'a> {
         stored: Address,
         count: usize,
     },
+}
+
+/// What a guard asks of the vptr.
+#[derive(Debug, PartialEq)]
+pub enum Condition {
+    Always,
+    IsOneOf(Vec<Address>),
+    /// The byte at this offset from it is not zero.
+    HasFlag(i64),
 }
 
 impl Answer<'_> {
@@ -101,6 +110,12 @@ impl<'a> Oracle<'a> {
     pub fn relative_sites(&self) -> u64 {
         let reads = self.link.program.reads.iter().zip(&self.decisions.plan.reads);
         reads.filter(|(_, it)| matches!(it, Lowering::Relative(_))).map(|(it, _)| it.sites).sum()
+    }
+
+    /// Whether the distance that a relative call reads has 64 bits.
+    pub fn is_wide(&self, query: &Query) -> bool {
+        let (Query::Read(read) | Query::Call { read, .. }) = query else { return false };
+        self.reads.get(&*read.symbol()).is_some_and(|it| self.decisions.plan.wide.contains(it))
     }
 
     fn definitions(&self) -> &'a Definitions {
@@ -184,14 +199,14 @@ impl<'a> Oracle<'a> {
 
     fn guard(&self, read: &Marker, round: usize) -> Option<Answer<'a>> {
         let guard = self.decisions.plan.guards[*self.reads.get(&*read.symbol())?].as_ref()?;
-        match guard.tests.get(round) {
-            Some((target, places)) => Some(Answer::Guard {
-                points: places.iter().map(|&it| self.point(it)).collect(),
-                target: *target,
-            }),
-            None => (round == guard.tests.len())
-                .then(|| Answer::Guard { points: Vec::new(), target: guard.otherwise }),
-        }
+        let condition = match guard.tests.get(round) {
+            Some((_, Test::Points(places))) => {
+                Condition::IsOneOf(places.iter().map(|&it| self.point(it)).collect())
+            }
+            Some((_, Test::Flag(offset))) => Condition::HasFlag(*offset),
+            None => Condition::Always,
+        };
+        Some(Answer::Guard { condition, target: guard.targets().nth(round)? })
     }
 
     fn vtt(&self, name: &str, first: usize, most: usize) -> Option<Answer<'a>> {

@@ -14,6 +14,9 @@ pub struct Outline {
     pub is_shared: bool,
     pub tables: Vec<TableSymbol>,
     pub slots: Vec<SlotRun>,
+    /// The indices of the words whose distances have 64 bits. The optimiser sees through only those of
+    /// 32, so each has that size and a zero after it until the blocks are joined.
+    pub wide_slots: Vec<usize>,
 }
 
 /// A table's `_ZTV` symbol, for debuggers and other tools. It does not keep the block alive.

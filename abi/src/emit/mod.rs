@@ -14,7 +14,7 @@ mod tables;
 mod type_infos;
 mod vtts;
 
-pub use answers::{Answer, Lookup, Oracle};
+pub use answers::{Answer, Condition, Lookup, Oracle};
 pub use data::*;
 pub use image::{Image, Outline, TableSymbol};
 pub use shim::ShimFile;

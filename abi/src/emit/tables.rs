@@ -6,6 +6,7 @@ use crate::program::{SymbolId, TableId};
 use crate::regime::Regime;
 use crate::slot_map::{self, SlotRun};
 use crate::symbols;
+use itertools::Itertools;
 use std::ops::Range;
 
 /// A converted table, as words of a block.
@@ -30,6 +31,7 @@ impl Emitter<'_> {
             is_shared: false,
             tables: Vec::new(),
             slots,
+            wide_slots: Vec::new(),
         });
         self.add(&symbols::block(id), Scope::Link, alignment, Contents::Fields(words))
     }
@@ -80,6 +82,7 @@ impl Emitter<'_> {
             }));
             let fields = block.words.iter().map(|word| match *word {
                 Word::Value(value) | Word::Answer(value) => Field::Int32(value),
+                Word::High => Field::Int32(0),
                 Word::Function { target, point } => {
                     Field::Distance { from: point, to: self.slot_target(target) }
                 }
@@ -93,6 +96,8 @@ impl Emitter<'_> {
                 _ => None,
             });
             self.add_block(fields, alignment, slot_map::runs(points));
+            let high = block.words.iter().positions(|it| *it == Word::High);
+            self.out.blocks[id].wide_slots = high.map(|it| it - 1).collect();
         }
 
         for (id, table) in program.tables.iter_enumerated() {

@@ -1,7 +1,12 @@
 //! Chooses between a direct and a relative call.
+//!
+//! x86-64 can add 64 bits straight from memory, but must first load and extend 32. So there a hot call
+//! saves an instruction if its slot is *wide*. The low half of that is the usual slot, which stubs, member
+//! pointers and tools go on reading.
 
 use super::pack::Slots;
-use super::{Live, Lowering, WordIndex};
+use super::{Live, Lowering, WordIndex, extra};
+use crate::decide::Link;
 use crate::marker::Marker;
 use crate::program::{PartId, Program, SymbolId};
 use crate::prove::Proof;
@@ -11,14 +16,17 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
-/// Returns a lowering for each read; only virtual calls get other than the standard one.
-/// Also the indices of the relative calls that cannot reach a pure or deleted slot.
-pub(super) fn lower(
-    program: &Program,
-    proof: &Proof,
-    live: &Live,
-    slots: &mut Slots,
-) -> (Vec<Lowering>, Vec<usize>) {
+pub(super) struct Calls {
+    /// A lowering for each read; only virtual calls get other than the standard one.
+    pub reads: Vec<Lowering>,
+    /// The indices of the relative calls that cannot reach a pure or deleted slot.
+    pub trap_free: Vec<usize>,
+    /// Those of the calls whose slots have 64 bits.
+    pub wide: FxHashSet<usize>,
+}
+
+pub(super) fn lower(link: Link, proof: &Proof, live: &Live, slots: &mut Slots) -> Calls {
+    let program = link.program;
     let mut users: IndexVec<SymbolId, Vec<SymbolId>> = index_vec![vec![]; program.symbols.len()];
     for (id, symbol) in program.symbols.iter_enumerated().filter(|(id, _)| live.symbols[*id]) {
         symbol.refers_to.iter().for_each(|&used| users[used].push(id));
@@ -59,10 +67,18 @@ pub(super) fn lower(
     indirect.sort_by_cached_key(|(_, slot, reach)| {
         (!slots.any_anchored(reach), Reverse(reach.len()), *slot)
     });
+    // A debugger's own virtual call takes a wide slot for an address, which must not lie in the program.
+    let misleads = program.has_debug_types() && !link.evidence.position_independent;
+    let roomy = indirect.iter().filter(|(.., reach)| !slots.any_anchored(reach));
+    let wanted = roomy.filter(|_| program.has_wide_slots && !misleads);
+    let wide = extra::choose(link, &wanted.map(|(it, _, reach)| (*it, reach.len())).collect_vec());
     for (index, slot, reach) in indirect {
-        lowerings[index] = Lowering::Relative(slots.place_slot(&reach, slot));
+        lowerings[index] = Lowering::Relative(match wide.contains(&index) {
+            true => slots.place_wide_slot(&reach, slot),
+            false => slots.place_slot(&reach, slot),
+        });
     }
-    (lowerings, trap_free)
+    Calls { reads: lowerings, trap_free, wide }
 }
 
 /// How many calls may lie between a constructor and the pure virtual call that it leads to.

@@ -5,7 +5,7 @@
 //! succeed are then mostly one range of addresses. If not, each part holds its answer in a column.
 
 use super::layout::{BlockId, Place};
-use super::pack::Slots;
+use super::pack::{Entry, Slots};
 use super::{Live, WordIndex};
 use crate::marker::Marker;
 use crate::program::{ClassId, PartId, Program, TableId};
@@ -187,7 +187,7 @@ impl Decided {
         if let Some(sums) = sums.collect::<Option<FxHashMap<PartId, i32>>>() {
             let reach = live.reach(program, self.from).into_iter();
             let values = reach.map(|it| (it, sums.get(&it).copied().unwrap_or(NO_ANSWER)));
-            self.column = slots.place_answers(&values.collect_vec());
+            self.column = slots.place_column(&values.collect_vec(), Entry::Answer);
         }
     }
 

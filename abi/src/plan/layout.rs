@@ -5,7 +5,7 @@
 //!            and the C++ runtime read them
 //!    -8      offset-to-top, if something reads it
 //!    -4      distance to the type_info, if something reads it
-//!     0 ...  distances to functions, and the answers of casts
+//!     0 ...  distances to functions, a few of 64 bits, the answers of casts and guards' flags
 //! ```
 //!
 //! Each table is a block of its own, which the optimiser can still discard, unless a cast needs
@@ -50,6 +50,8 @@ pub enum Word {
         target: SymbolId,
         point: u32,
     },
+    /// The high half of a 64-bit distance, whose low half is the `Function` before it.
+    High,
     /// Leads to the record instead, for one that is [`Live::made`].
     TypeInfo {
         symbol: SymbolId,
@@ -195,6 +197,7 @@ impl Writer<'_> {
             Some(Entry::Slot(slot)) => {
                 part.target(slot).map_or(hole, |target| Word::Function { target, point })
             }
+            Some(Entry::High(slot)) => part.target(slot).map_or(hole, |_| Word::High),
             Some(Entry::Value(value)) => Word::Value(value),
             Some(Entry::Answer(value)) => Word::Answer(value),
             None => hole,

@@ -4,6 +4,7 @@
 
 mod calls;
 mod casts;
+mod extra;
 mod guards;
 mod layout;
 mod live;
@@ -11,7 +12,7 @@ mod pack;
 mod type_infos;
 
 pub use casts::{Answer, Cast, NO_ANSWER, Run};
-pub use guards::Guard;
+pub use guards::{Guard, Test};
 pub use layout::{Block, BlockId, Place, Word};
 pub use live::Live;
 pub(crate) use pack::split;
@@ -36,6 +37,8 @@ pub struct Plan {
     pub reads: Vec<Lowering>,
     /// Also parallel to them: how a hot call could find its target without reading the table.
     pub guards: Vec<Option<Guard>>,
+    /// The indices of the relative calls whose slots have 64 bits.
+    pub wide: FxHashSet<usize>,
     pub live: Live,
     pub layout: Layout,
 }
@@ -115,13 +118,17 @@ pub fn plan(link: Link, claims: &Claims, proof: &Proof) -> Plan {
     let (layout, held) = (options.layout, Held::find(link, proof));
     let live = Live::find(program, claims, proof, &held, layout);
     let mut slots = pack::Slots::new(program, &live, &held, layout);
-    let (mut reads, trap_free) = calls::lower(program, proof, &live, &mut slots);
+    let calls::Calls { mut reads, trap_free, wide } = calls::lower(link, proof, &live, &mut slots);
 
     let order = casts::order_tables(program, &live);
     let mut casts = casts::decide(program, proof, &live, &order);
     for (_, cast) in &mut casts {
         cast.claim_column(program, proof, &live, &mut slots);
     }
+    // Guards add code, which only the functions that the packed layout drops pay for. In audit
+    // mode a vptr holds a decoy, which no guard would know.
+    let may_guard = layout == Layout::Packed && options.call_form() == CallForm::Auto;
+    let guarded = guards::decide(link, &live, &mut slots, if may_guard { &trap_free } else { &[] });
     let spans = casts.iter().filter_map(|(_, cast)| cast.span());
     let (blocks, places) = layout::lay_out(program, &live, &slots, &held, &order, spans, layout);
     for (read, cast) in casts {
@@ -155,11 +162,9 @@ pub fn plan(link: Link, claims: &Claims, proof: &Proof) -> Plan {
     }
 
     let mut guards = vec![None; reads.len()];
-    // Guards add code, which only the functions that the packed layout drops pay for. In audit
-    // mode a vptr holds a decoy, which no guard would know.
-    let may_guard = layout == Layout::Packed && options.call_form() == CallForm::Auto;
-    for read in trap_free.into_iter().filter(|_| may_guard) {
-        guards[read] = guards::find(program, &live, &places, &program.reads[read].marker);
+    for guard in guarded {
+        let read = guard.read;
+        guards[read] = guard.place(&places);
     }
-    Plan { blocks, places, reads, guards, live, layout }
+    Plan { blocks, places, reads, guards, wide, live, layout }
 }

@@ -8,12 +8,15 @@ use crate::facts::Slot;
 use crate::options::Layout;
 use crate::program::{PartId, Program};
 use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Entry {
     /// The function that the standard table has in this slot.
     Slot(Slot),
+    /// The high half of that function's distance, where it has 64 bits.
+    High(Slot),
     Value(i32),
     /// The answer of a cast.
     Answer(i32),
@@ -94,19 +97,41 @@ impl Slots {
         // An anchored part has no room to spare. Two slots never claim one standard index.
         let standard = Some(slot.index()).filter(|it| self.any_anchored(reach) && fits(it));
         let index = standard.or(known.filter(everywhere)).unwrap_or_else(|| {
-            let from = |&part: &PartId| {
-                let free = self.rows[part].first_free;
-                self.placed.get(&(part, slot)).map_or(free, |&at| at.min(free))
-            };
-            let start = reach.iter().map(from).max().unwrap_or(0);
-            (start..).find(fits).expect("rows are finite")
+            (self.first_choice(reach, slot)..).find(fits).expect("rows are finite")
         });
         reach.iter().for_each(|&part| self.put(part, index, entry));
         word_index(index)
     }
 
-    /// `None` if some part has no room.
-    pub fn place_answers(&mut self, values: &[(PartId, i32)]) -> Option<WordIndex> {
+    /// No part may be anchored.
+    pub fn place_wide_slot(&mut self, reach: &[PartId], slot: Slot) -> WordIndex {
+        let halves = [Entry::Slot(slot), Entry::High(slot)];
+        let fits = |&index: &usize| {
+            let mut words = reach.iter().cartesian_product((index..).zip(halves));
+            words.all(|(&part, (at, half))| self.get(part, at).is_none_or(|it| it == half))
+        };
+        let index = (self.first_choice(reach, slot)..).find(fits).expect("rows are finite");
+        for (&part, (at, half)) in reach.iter().cartesian_product((index..).zip(halves)) {
+            self.put(part, at, half);
+        }
+        word_index(index)
+    }
+
+    /// Below this index, some part has neither the slot nor a free word.
+    fn first_choice(&self, reach: &[PartId], slot: Slot) -> usize {
+        let from = |&part: &PartId| {
+            let free = self.rows[part].first_free;
+            self.placed.get(&(part, slot)).map_or(free, |&at| at.min(free))
+        };
+        reach.iter().map(from).max().unwrap_or(0)
+    }
+
+    /// Gives each of these parts its own number at one index. `None` if some part has no room.
+    pub fn place_column(
+        &mut self,
+        values: &[(PartId, i32)],
+        entry: fn(i32) -> Entry,
+    ) -> Option<WordIndex> {
         let start = values.iter().map(|&(part, _)| self.rows[part].first_free).max().unwrap_or(0);
         let free = |index: &usize| values.iter().all(|&(part, _)| self.get(part, *index).is_none());
         let index = (start..).find(free).expect("rows are finite");
@@ -114,7 +139,7 @@ impl Slots {
             .iter()
             .all(|&(part, _)| self.rows[part].room.is_none_or(|it| index < it))
             .then_some(())?;
-        values.iter().for_each(|&(part, value)| self.put(part, index, Entry::Answer(value)));
+        values.iter().for_each(|&(part, value)| self.put(part, index, entry(value)));
         Some(word_index(index))
     }
 

@@ -2,8 +2,8 @@
 //!
 //! This follows the optimiser, which has by then inlined and devirtualised all that it can.
 
-use crate::emit::{self, Flavour, LOAD_RELATIVE, SLOT_LOAD};
-use crate::llvm::{Call, Ir, Module};
+use crate::emit::{self, Flavour, LOAD_RELATIVE, LOAD_WIDE, SLOT_LOAD};
+use crate::llvm::{Builder, Call, Ir, Module};
 use crate::prepare::{Heat, judge_load};
 use itertools::Itertools;
 use relvt_abi::dispatch::{Processor, Stub};
@@ -13,8 +13,20 @@ use relvt_abi::report::Dispatch;
 use std::collections::BTreeMap;
 
 fn slot_loads(ir: Ir) -> Vec<Call> {
-    let loads = ir.function(LOAD_RELATIVE).map_or(Vec::new(), |it| it.calls());
+    [LOAD_RELATIVE, LOAD_WIDE].into_iter().flat_map(|it| calls_of(ir, it)).collect()
+}
+
+fn calls_of<'m>(ir: Ir<'m>, intrinsic: &str) -> Vec<Call<'m>> {
+    let loads = ir.function(intrinsic).map_or(Vec::new(), |it| it.calls());
     loads.into_iter().filter(|it| it.text_attribute(SLOT_LOAD).is_some()).collect()
+}
+
+/// Has the calls that stay inline read all 64 bits of a wide slot.
+fn widen(ir: Ir) {
+    for load in calls_of(ir, LOAD_WIDE) {
+        let (builder, arguments) = (Builder::before(ir, *load), load.arguments());
+        ir.replace(*load, emit::load_wide(&builder, arguments[0], arguments[1]));
+    }
 }
 
 pub fn route(module: &mut Module, form: CallForm, debug: bool) -> Dispatch {
@@ -65,6 +77,7 @@ pub fn route(module: &mut Module, form: CallForm, debug: bool) -> Dispatch {
                     .inspect(|&it| ir.erase(it));
             }
         }
+        widen(ir);
     });
     Dispatch { inline_sites: inline_sites - dispatch.stub_sites, ..dispatch }
 }

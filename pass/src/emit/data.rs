@@ -67,10 +67,10 @@ impl Writer<'_> {
     }
 }
 
-fn grouped<'m>(
+pub(super) fn grouped<'m, T>(
     ir: Ir<'m>,
-    fields: &[Field],
-    value: impl Fn(&Field) -> Constant<'m>,
+    fields: &[T],
+    value: impl Fn(&T) -> Constant<'m>,
 ) -> Constant<'m> {
     let groups =
         fields.chunks(FIELDS_IN_A_GROUP).map(|it| ir.packed(&it.iter().map(&value).collect_vec()));

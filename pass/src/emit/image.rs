@@ -3,8 +3,10 @@
 //! One image has known bounds and known offsets, so it needs no help from the linker, whatever the
 //! linker script or `--gc-sections` do.
 
+use super::data::grouped;
 use super::suit_target;
 use crate::llvm::{Builder, Constant, Ir, Linkage, Module};
+use itertools::Itertools;
 use relvt_abi::emit::{Definitions, Image, assembly};
 use relvt_abi::plan::BlockId;
 use relvt_abi::slot_map;
@@ -27,7 +29,7 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
     });
     let trailer =
         if placement.is_scripted { slot_map::trailer(image.end, &image.slots) } else { Vec::new() };
-    let contents = |ir: Ir<'_>| fill(ir, &image, &trailer);
+    let contents = |ir: Ir<'_>| fill(ir, definitions, &image, &trailer);
     // Full LTO has dropped those by itself.
     let dropped = if placement.is_shared { &definitions.dropped[..] } else { &[] };
     let is_needed = !image.blocks.is_empty() || !dropped.is_empty();
@@ -110,11 +112,12 @@ fn export<'m>(ir: Ir<'m>, name: &str, old: &str, address: Constant<'m>) {
 }
 
 /// Gives the image the blocks' contents as they are now, and makes it if need be.
-fn fill(ir: Ir, image: &Image, trailer: &[u8]) {
+fn fill(ir: Ir, definitions: &Definitions, image: &Image, trailer: &[u8]) {
     let (mut fields, mut end) = (Vec::new(), 0);
     for &(block, start) in &image.blocks {
         let variable = ir.variable(&symbols::block(block));
         let words = variable.and_then(|it| it.initializer()).expect("a block is defined");
+        let words = widened(ir, words, &definitions.blocks[block].wide_slots);
         fields.extend([ir.int(8).array(start as usize - end).zero(), words]);
         end = start as usize + usize::try_from(ir.size_of(words.ty())).expect("it is in memory");
     }
@@ -124,6 +127,20 @@ fn fill(ir: Ir, image: &Image, trailer: &[u8]) {
     whole.set_constant(true);
     whole.set_alignment(ir.pointer_size());
     whole.set_linkage(Linkage::LLVMPrivateLinkage); // Or its aliases would get no size of their own.
+}
+
+/// Gives the distances at these indices of a block their 64 bits.
+fn widened<'m>(ir: Ir<'m>, block: Constant<'m>, wide_slots: &[usize]) -> Constant<'m> {
+    if wide_slots.is_empty() {
+        return block;
+    }
+    let mut words = block.elements().flat_map(Constant::elements).collect_vec();
+    for &at in wide_slots {
+        let whole = words[at].operands().pop().filter(|it| it.ty() == ir.int(64));
+        words[at] = whole.and_then(|it| it.as_constant()).expect("a distance is a cut difference");
+        words[at + 1] = ir.packed(&[]);
+    }
+    grouped(ir, &words, |it| *it)
 }
 
 /// Puts directives into an empty function. LLVM assembles a module's own text for a processor with no

@@ -7,13 +7,17 @@ use crate::llvm::{Builder, Function, Ir, Linkage, Memory, Predicate, Value};
 use crate::standard::{self, guard_result};
 use llvm_sys::LLVMOpcode::{LLVMAnd, LLVMMul, LLVMOr};
 use relvt_abi::dispatch::Stub;
-use relvt_abi::emit::{Address, Answer, Base, Lookup};
+use relvt_abi::emit::{Address, Answer, Base, Condition, Lookup};
 use relvt_abi::marker::Query;
 use relvt_abi::plan::WordIndex;
 use relvt_abi::program::SymbolId;
 use relvt_abi::symbols::{self, For, shim};
 
 pub const LOAD_RELATIVE: &str = "llvm.load.relative.i32";
+
+/// The same read, of a slot that has 64 bits. It has a name of its own, so that the optimiser never
+/// merges the two.
+pub const LOAD_WIDE: &str = "llvm.load.relative.i64";
 
 /// The attribute that tells a slot's load from any other use of that intrinsic.
 pub const SLOT_LOAD: &str = "relvt-slot";
@@ -49,9 +53,18 @@ impl Writer<'_> {
                 let is_cold = matches!(query, Query::Call { site, .. } if !site.is_hot);
                 return self.with_target(builder, target, !is_cold, |it| builder.ret(it));
             }
-            Answer::Guard { points, target } => return self.guard(builder, first, &points, target),
+            Answer::Guard { condition, target } => {
+                return self.guard(builder, first, &condition, target);
+            }
             Answer::Relative(lookup, index) => {
-                load_relative(builder, self.table_of(builder, &lookup, first), index)
+                let (table, offset) = (self.table_of(builder, &lookup, first), index.byte_offset());
+                match self.oracle.is_wide(query) {
+                    false => load_relative(builder, table, index),
+                    true if self.sees_tables => {
+                        load_slot(builder, LOAD_WIDE, table, *ir.int(64).integer(offset))
+                    }
+                    true => load_wide(builder, table, *ir.int(64).integer(offset)),
+                }
             }
             Answer::Shim(lookup, name) => {
                 arguments[0] = self.table_of(builder, &lookup, first);
@@ -127,7 +140,7 @@ impl Writer<'_> {
         &self,
         builder: &Builder<'m>,
         vptr: Value<'m>,
-        points: &[Address],
+        condition: &Condition,
         target: SymbolId,
     ) {
         let ir = builder.ir;
@@ -135,13 +148,21 @@ impl Writer<'_> {
             let answer = |holds| {
                 builder.ret(*guard_result(ir, holds, target.as_constant().expect("it is a symbol")))
             };
-            let tests = points
-                .iter()
-                .map(|it| builder.compare(vptr, Predicate::LLVMIntEQ, *self.address(ir, it)));
-            match tests.reduce(|any, it| builder.binary(LLVMOr, any, it)) {
-                Some(any) => builder.branch(any, || answer(true), || answer(false)),
-                None => answer(true),
-            }
+            let holds = match condition {
+                Condition::Always => return answer(true),
+                Condition::IsOneOf(points) => {
+                    let is =
+                        |it| builder.compare(vptr, Predicate::LLVMIntEQ, *self.address(ir, it));
+                    let any = points.iter().map(is).reduce(|a, b| builder.binary(LLVMOr, a, b));
+                    any.expect("a tested target has a table")
+                }
+                Condition::HasFlag(offset) => {
+                    let flag = builder.load(ir.int(8), builder.offset_by(vptr, *offset));
+                    ir.set_tag(flag, "invariant.load", true);
+                    builder.compare(*flag, Predicate::LLVMIntNE, *ir.int(8).zero())
+                }
+            };
+            builder.branch(holds, || answer(true), || answer(false));
         });
     }
 
@@ -178,8 +199,24 @@ pub(super) fn load_relative<'m>(
     vptr: Value<'m>,
     index: WordIndex,
 ) -> Value<'m> {
-    let offset = *builder.ir.int(32).integer(index.byte_offset());
-    let target = builder.call_named(vptr.ty(), LOAD_RELATIVE, &[vptr, offset]);
+    load_slot(builder, LOAD_RELATIVE, vptr, *builder.ir.int(32).integer(index.byte_offset()))
+}
+
+/// The function that a 64-bit distance leads to.
+pub fn load_wide<'m>(builder: &Builder<'m>, vptr: Value<'m>, offset: Value<'m>) -> Value<'m> {
+    let distance = builder.load(builder.ir.int(64), builder.offset(vptr, offset));
+    distance.set_load_alignment(4);
+    builder.ir.set_tag(distance, "invariant.load", true);
+    builder.offset(vptr, *distance)
+}
+
+fn load_slot<'m>(
+    builder: &Builder<'m>,
+    intrinsic: &str,
+    vptr: Value<'m>,
+    offset: Value<'m>,
+) -> Value<'m> {
+    let target = builder.call_named(vptr.ty(), intrinsic, &[vptr, offset]);
     target.set_memory(Memory::None); // Tables are constant.
     target.set_text_attribute(SLOT_LOAD, "");
     target.value()

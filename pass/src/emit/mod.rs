@@ -12,7 +12,7 @@ mod shim;
 mod stubs;
 
 pub use image::{Placement, carry_assembly, join};
-pub use markers::{LOAD_RELATIVE, SLOT_LOAD};
+pub use markers::{LOAD_RELATIVE, LOAD_WIDE, SLOT_LOAD, load_wide};
 pub use stubs::{Flavour, define as define_stub, measure};
 
 use crate::llvm::{Constant, Function, GlobalValue, Ir, Linkage, Module};
@@ -34,6 +34,8 @@ pub struct Writer<'a> {
     pub queries: Vec<Query>,
     /// Those that markers lead to. Full LTO chooses its own, after the optimiser.
     pub stubs: BTreeSet<Stub>,
+    /// Whether the optimiser has the tables beside the code, as in full LTO.
+    pub sees_tables: bool,
     /// lld compiles a function that names no features for a bare processor, which on RISC-V has no
     /// atomics.
     pub features: Option<String>,
@@ -57,7 +59,7 @@ impl<'a> Writer<'a> {
     pub fn new(decided: &'a Decided, queries: Vec<Query>, features: Option<String>) -> Self {
         let (link, decisions) = (decided.link(), &decided.decisions);
         let (oracle, stubs) = (Oracle::new(link, decisions), BTreeSet::new());
-        Self { link, decisions, oracle, queries, stubs, features }
+        Self { link, decisions, oracle, queries, stubs, sees_tables: false, features }
     }
 
     fn address<'m>(&self, ir: Ir<'m>, Address { base, offset }: &Address) -> Constant<'m> {

@@ -4,17 +4,15 @@
 //! that are left are joined once it has run.
 
 use super::decide;
+use super::speed::Calls;
 use crate::emit::{self, Placement, Writer};
 use crate::llvm::{self, Ir, Linkage, Module};
-use crate::prepare::{self, Heat};
-use crate::{apply, describe, export, standard};
+use crate::{apply, describe, export, prepare, standard};
 use anyhow::Result;
-use itertools::Itertools;
 use relvt_abi::demand::Setting;
 use relvt_abi::emit::{Base, Definitions};
 use relvt_abi::marker::Marker;
-use relvt_abi::plan::Lowering;
-use relvt_abi::program::{ReferenceKind, SymbolId, Table};
+use relvt_abi::program::{ReferenceKind, Table};
 use relvt_abi::report::{Dispatch, Outcome};
 use relvt_abi::symbols::{self, metadata::UNITS};
 use relvt_lld_hook::decided::{Decided, gather_evidence};
@@ -38,11 +36,16 @@ pub fn convert(
     survey: &Survey,
 ) -> Result<Converted> {
     let evidence = gather_evidence(request, survey, &mut |_, data| llvm::read_bitcode(data))?;
-    let decided = decide(request, describe::run(module, ReferenceKind::Point), evidence)?;
+    let mut program = describe::run(module, ReferenceKind::Point);
+    let (decided, guarded_sites) = module.edit(|ir| -> Result<_> {
+        let calls = Calls::weigh(ir, &mut program);
+        let decided = decide(request, program, evidence)?;
+        let guarded_sites = calls.prepare(ir, &decided) as u64;
+        Ok((decided, guarded_sites))
+    })?;
     let (program, plan, definitions) =
         (decided.link().program, &decided.decisions.plan, &decided.decisions.definitions);
 
-    let guarded_sites = module.edit(|ir| prepare_calls(ir, &decided)) as u64;
     module.edit(|ir| {
         ir.erase_named_metadata(UNITS);
         for vtt in program.vtts.iter().filter(|it| definitions.relative_vtts.contains(&it.name)) {
@@ -58,8 +61,8 @@ pub fn convert(
     let (queries, features) = module.edit(|ir| {
         (standard::markers(ir).into_iter().map(|(_, it)| it).collect(), export::features(ir))
     });
-    let (writer, mut added) =
-        (Writer::new(&decided, queries, features), module.sibling("relvt", emit::is_code_flag));
+    let writer = Writer { sees_tables: true, ..Writer::new(&decided, queries, features) };
+    let mut added = module.sibling("relvt", emit::is_code_flag);
     added.edit(|ir| writer.data(ir));
     writer.functions(&mut added)?;
     added.edit(|ir| writer.markers(ir, writer.queries.iter(), Linkage::LLVMExternalLinkage));
@@ -78,41 +81,6 @@ pub fn convert(
         dissolve_aliases(ir, definitions);
     });
     Ok(Converted { decided, guarded_sites })
-}
-
-/// Returns how many calls it guarded.
-fn prepare_calls(ir: Ir, decided: &Decided) -> usize {
-    let (program, plan) = (decided.link().program, &decided.decisions.plan);
-    let function = |id: SymbolId| ir.function(&program.symbols[id].name);
-    let reads = program.reads.iter().zip(&plan.reads).zip(&plan.guards);
-    let slots = reads.filter(|((_, it), _)| **it != Lowering::Standard).filter_map(
-        |((read, lowering), guard)| {
-            let Marker::Slot(class, slot) = read.marker else { return None };
-            Some((function(read.symbol)?, class, slot, lowering, guard))
-        },
-    );
-    let slots = slots.collect_vec();
-    let reaches = slots.iter().map(|&(marker, class, slot, ..)| {
-        let parts = plan.live.reach(program, class);
-        let targets = parts.into_iter().filter_map(|it| program.parts[it].target(slot));
-        (marker, targets.unique().filter_map(function).collect())
-    });
-    let (mut heat, mut guarded) = (Heat::default(), Vec::new());
-    heat.spread(&reaches.collect_vec(), |_| false);
-    for (marker, class, slot, lowering, guard) in slots {
-        let calls = prepare::virtual_calls(marker);
-        if let Lowering::Direct(_) = lowering {
-            calls.iter().for_each(|&it| prepare::limit_inlining(it, &mut heat));
-        }
-        let Some(guard) = guard else { continue };
-        let read = Marker::Slot(program.classes[class].name.clone(), slot);
-        let hot = calls
-            .into_iter()
-            .filter(|&it| ir.tag(*it, "prof").is_none() && heat.is_hot_by_itself(it));
-        guarded.extend(hot.map(|call| (call, read.clone(), guard.tests.len() + 1)));
-    }
-    guarded.iter().for_each(|(call, read, rounds)| prepare::guard(ir, *call, read, *rounds));
-    guarded.len()
 }
 
 /// The optimiser sees a table's contents only through the block's own address. It has no use for

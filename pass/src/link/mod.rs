@@ -4,6 +4,7 @@
 //! the same for all of them, so it is read once.
 
 mod full;
+mod speed;
 mod thin;
 
 use crate::diagnostics::{error, warn};

@@ -37,11 +37,13 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
         merged.edit(|ir| export::promote_locals(ir, |old, _| !resolutions.contains_key(old)));
     let has_full = merged.edit(|ir| ir.globals().next().is_some());
     let full = has_full.then(|| export::fragment(merged, ReferenceKind::Point));
-    let Joined { program, features, sites } =
+    let Joined { mut program, features, sites } =
         join(full, fragments, &resolutions, &request.options)?;
+    let mut target = target.unwrap_or_else(|| merged.sibling("relvt", |_| true));
+    program.has_wide_slots = target.edit(|ir| Processor::has_wide_slots(&ir.triple()));
+    program.weights = dispatch::hot_sites(&program, &sites);
     let decided = decide(request, program, evidence)?;
 
-    let mut target = target.unwrap_or_else(|| merged.sibling("relvt", |_| true));
     let queries = resolutions.keys().sorted().filter_map(|it| Query::parse(it)).collect();
     let mut writer = Writer::new(&decided, queries, features.clone());
     let processor = target.edit(|ir| Processor::of(&ir.triple()));

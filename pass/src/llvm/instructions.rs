@@ -40,6 +40,12 @@ impl<'m> Instruction<'m> {
             }
     }
 
+    pub fn set_load_alignment(self, bytes: u32) {
+        assert!(self.is_load() && bytes.is_power_of_two());
+        // SAFETY: a load takes any such alignment.
+        unsafe { LLVMSetAlignment(self.raw(), bytes) }
+    }
+
     /// What a `getelementptr` of bytes adds.
     pub fn byte_offset(self, ir: Ir<'m>) -> Option<Value<'m>> {
         let (Some(LLVMGetElementPtr), &[_, offset]) = (self.opcode(), &self.operands()[..]) else {

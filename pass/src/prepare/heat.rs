@@ -3,13 +3,16 @@
 //! A call in no loop is still hot if its function is small and a loop calls that. In a large
 //! function, one virtual call is too little of the work to matter.
 
-use super::virtual_calls;
+use super::{Reach, virtual_calls};
 use crate::llvm::{Call, Frequency, Function, Instruction};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The attribute of a small function that a loop calls.
 const CALLED_IN_LOOP: &str = "relvt-called-in-loop";
+
+/// The attribute of a call that the link has chosen to treat as hot.
+const PROMOTED: &str = "relvt-warm";
 
 /// In IR instructions.
 const SMALL_FUNCTION: usize = 100;
@@ -33,7 +36,8 @@ pub struct Heat<'m> {
 impl<'m> Heat<'m> {
     pub fn is_hot(&mut self, call: Call<'m>) -> bool {
         let entered_often = call.function().text_attribute(CALLED_IN_LOOP).is_some();
-        self.is_hot_by_itself(call)
+        call.text_attribute(PROMOTED).is_some()
+            || self.is_hot_by_itself(call)
             || (entered_often && self.judge(call, |it| it.per_entry >= OFTEN_IN_HOT_FUNCTION))
     }
 
@@ -45,31 +49,44 @@ impl<'m> Heat<'m> {
         }
     }
 
+    pub fn promote(call: Call) {
+        call.set_text_attribute(PROMOTED, "");
+    }
+
+    /// Whether it may be hot, and no profile says if it is.
+    pub fn is_guessed(&mut self, call: Call<'m>) -> bool {
+        !self.frequency(call).profiled && self.judge(call, |_| true)
+    }
+
+    pub fn runs_per_entry(&mut self, call: Call<'m>) -> f64 {
+        self.frequency(call).per_entry
+    }
+
     fn judge(&mut self, call: Call<'m>, guess: impl Fn(Frequency) -> bool) -> bool {
         let function = call.function();
         // `-Os` and `-Oz` ask for size alone, and `-O0` has no use for speed.
         if ["optsize", "minsize", "optnone"].iter().any(|it| function.has_attribute(it)) {
             return false;
         }
-        if !self.known.contains_key(&call) {
-            let mut calls = function.instructions();
-            calls.retain(|it| it.as_call().is_some());
-            self.known.extend(calls.iter().copied().zip(Instruction::frequencies(&calls)));
-        }
-        match self.known[&call] {
+        match self.frequency(call) {
             it if it.profiled => it.hot_in_profile,
             it => !function.has_attribute("cold") && guess(it),
         }
     }
 
+    fn frequency(&mut self, call: Call<'m>) -> Frequency {
+        if !self.known.contains_key(&call) {
+            let mut calls = call.function().instructions();
+            calls.retain(|it| it.as_call().is_some());
+            self.known.extend(calls.iter().copied().zip(Instruction::frequencies(&calls)));
+        }
+        self.known[&call]
+    }
+
     /// Notes the small functions with virtual calls that a loop calls, directly or virtually. Each
     /// marker comes with the functions that it can give. `unseen` is true of a function whose
     /// callers may be in other modules.
-    pub fn spread(
-        &mut self,
-        markers: &[(Function<'m>, Vec<Function<'m>>)],
-        unseen: impl Fn(Function<'m>) -> bool,
-    ) {
+    pub fn spread(&mut self, markers: &[Reach<'m>], unseen: impl Fn(Function<'m>) -> bool) {
         let callers =
             markers.iter().flat_map(|(marker, _)| marker.calls()).map(|it| it.function()).unique();
         let mut waiting: FxHashSet<Function> =

@@ -6,10 +6,12 @@
 mod addresses;
 mod calls;
 mod heat;
+mod weights;
 
 pub use addresses::{has_other_uses, mark_addresses, mark_vtts};
 pub use calls::{guard, judge_load, limit_inlining, mark_stub_calls, slot_markers, virtual_calls};
 pub use heat::Heat;
+pub use weights::{Reach, warm_calls};
 
 use crate::llvm::{Builder, Value};
 use crate::standard;
