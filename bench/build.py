@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench.process import Command, Finished, run
+from bench.process import Command, Finished, progress, run
 from bench.variants import Lto, Variant
-from bench.workspace import WORKLOADS, Workspace
+from bench.workspace import CLANG, WORKLOADS, Workspace
+
+FILES_PER_MESSAGE = 50
 
 
 def compile_all(
@@ -34,7 +36,12 @@ def compile_all(
         return output
 
     with ThreadPoolExecutor(workspace.jobs) as pool:
-        return list(pool.map(compile_one, sources))
+        objects = []
+        for output in pool.map(compile_one, sources):
+            objects.append(output)
+            if len(objects) % FILES_PER_MESSAGE == 0:
+                progress(f"  {len(objects)} of {len(sources)} files are compiled")
+        return objects
 
 
 def link(
@@ -50,6 +57,14 @@ def workload(
     """Builds one file of workloads/ by itself."""
     link(workspace, variant, ["-std=c++20", *flags, WORKLOADS / f"{name}.cpp"], output)
     return output
+
+
+def plugin(workspace: Workspace, name: str) -> Path:
+    """Builds a C file of workloads/ as a library to load into a process."""
+    library = workspace.directory("build") / f"{name}.so"
+    flags = ["-O2", "-shared", "-fPIC", "-nostdlib++", "-xc"]
+    run([CLANG, *flags, WORKLOADS / f"{name}.c", "-o", library])
+    return library
 
 
 def _digest(parts: Sequence[str]) -> str:

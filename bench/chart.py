@@ -1,28 +1,29 @@
-"""Draws the README's chart: relvt's figures as shares of the stock build's.
+"""Draws the README's chart: the large programs' figures as shares of the stock build's.
 
 The background is transparent, and the colours are mid-tones that read on white and on black.
 """
 
 from html import escape
 
-from bench.results import Program
-from bench.tables import label
-from bench.variants import RELVT, STOCK
+from bench.results import Product
+from bench.variants import PACKED, RELVT
 
 PANELS = {
     "relocations": "Relocations",
-    "private_kib": "Private memory",
-    "file_bytes": "File size",
+    "exit_kib": "Private memory",
+    "startup_instructions": "Work before main",
     "instructions": "Instructions run",
 }
 INK, BAR = "#768390", "#2f81f7"
-TITLE = "relvt, as a share of the stock LTO build (grey). Shorter is better."
+TITLE = (
+    "relvt, as a share of the stock LTO build with packed relocations (grey). Shorter is better."
+)
 # In pixels. A bar of 100% is TRACK wide, and its figure stands in the rest of the panel.
 PANEL, TRACK, ROW, THICKNESS, TOP, LETTER = 176, 112, 26, 16, 30, 8
 
 
-def draw(programs: list[Program]) -> str:
-    left = LETTER * max(len(label(it)) for it in programs) + 12
+def draw(programs: list[Product]) -> str:
+    left = LETTER * max(len(it["title"]) for it in programs) + 12
     width, bottom = left + PANEL * len(PANELS), TOP + ROW * len(programs)
     height = bottom + 24
     shapes = [
@@ -31,8 +32,8 @@ def draw(programs: list[Program]) -> str:
     ]
     for row, program in enumerate(programs):
         y = TOP + ROW * row
-        shapes.append(_text(left - 12, y + 13, label(program), 'text-anchor="end"'))
-        stock, relvt = program["builds"][STOCK.name], program["builds"][RELVT.name]
+        shapes.append(_text(left - 12, y + 13, program["title"], 'text-anchor="end"'))
+        stock, relvt = program["builds"][PACKED.name], program["builds"][RELVT.name]
         for column, key in enumerate(PANELS):
             shapes += _bar(left + PANEL * column, y, relvt[key] / stock[key])
     shapes.append(_text(left, bottom + 14, TITLE, 'font-size="12"'))

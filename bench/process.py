@@ -5,11 +5,15 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 Command = Sequence[str | Path]
+
+QUIET_SECONDS = 30
 
 
 class Failure(Exception):
@@ -45,13 +49,24 @@ def run(command: Command, cwd: Path | None = None, cpu_limit: int | None = None)
         if cpu_limit:
             resource.prlimit(child.pid, resource.RLIMIT_CPU, (cpu_limit, cpu_limit))
         assert child.stdout
-        output = child.stdout.read().decode(errors="replace")
+        output = _read_aloud(name, child.stdout).decode(errors="replace")
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         last_lines = "\n".join(output.splitlines()[-20:])
         raise Failure(f"{name} {ending(child.returncode)}", last_lines)
     return Finished(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+
+
+def _read_aloud(name: str, stream: IO[bytes]) -> bytes:
+    """Shows a line of a long command now and then. Those of Ninja and CTest say how far it is."""
+    lines, shown = [], time.monotonic()
+    for line in stream:
+        lines.append(line)
+        if time.monotonic() - shown > QUIET_SECONDS:
+            progress(f"  {name}: {line.decode(errors='replace').strip()[:100]}")
+            shown = time.monotonic()
+    return b"".join(lines)
 
 
 def ending(code: int) -> str:

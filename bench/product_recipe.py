@@ -1,8 +1,9 @@
 """Reads recipes/products/NAME.toml, which says how to build and run one product.
 
 In every string, `{source}` stands for the package's source tree, `{build}` for the build tree,
-`{workloads}` for bench/workloads and `{input}` for the generated file. `{cc}`, `{cxx}`, `{flags}`,
-`{link_flags}` and `{jobs}` are for the build system. Commands run in the build tree, with no shell.
+`{workloads}` for bench/workloads, `{recipes}` for the recipe's directory and `{input}` for the
+generated file. `{cc}`, `{cxx}`, `{flags}`, `{link_flags}` and `{jobs}` are for the build system,
+and `{cmake}` gives CMake the first four. Commands run in the build tree, with no shell.
 """
 
 import tomllib
@@ -13,6 +14,14 @@ from bench.process import Failure
 from bench.recipe import RECIPES
 
 PRODUCTS = RECIPES / "products"
+LARGE_TARGETS = {
+    "relocations": 0.25,
+    "exit_kib": 0.6,
+    "instructions": 1.005,
+    "text_bytes": 1.02,
+    "link_seconds": 1.15,
+    "link_peak_kib": 1.15,
+}
 
 
 @dataclass(frozen=True)
@@ -46,12 +55,25 @@ class ProductRecipe:
     """Whether the workload must print exactly what the stock build's does."""
     same_test_output: bool = False
     """The same for the test."""
+    own_tests: list[list[str]] = field(default_factory=list)
+    """Commands that build and run a long test suite, for relvt's build alone."""
+    large: bool = False
+    """Whether it is one of the large programs, which have a table and targets of their own."""
     package: str | None = None
     """A Debian source package."""
     in_source: bool = False
     """Whether the build tree starts as a copy of the source tree."""
+    copies: dict[str, str] = field(default_factory=dict)
+    """By their place in the build tree, further directories to copy there."""
     configure: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    link_flags: list[str] = field(default_factory=list)
+    relvt_flags: list[str] = field(default_factory=list)
+    """For relvt's links alone."""
+    trust: list[str] = field(default_factory=list)
+    """Globs for `relvt product --trust`."""
+    plugins: list[str] = field(default_factory=list)
+    """As `modules`, for those that the workload loads as it runs."""
     unmeasured: list[str] = field(default_factory=list)
     """Globs for the other modules that the contract covers, such as tests."""
     input: Input = Input()
@@ -59,8 +81,8 @@ class ProductRecipe:
     """By figure, as multiples of stock."""
 
 
-def names() -> list[str]:
-    return sorted(path.stem for path in PRODUCTS.glob("*.toml"))
+def names(large: bool) -> list[str]:
+    return sorted(it.stem for it in PRODUCTS.glob("*.toml") if load(it.stem).large == large)
 
 
 def load(name: str) -> ProductRecipe:
@@ -71,6 +93,7 @@ def parse(name: str, text: str) -> ProductRecipe:
     try:
         keys = tomllib.loads(text)
         keys["input"] = Input(**keys.get("input", {}))
+        keys.setdefault("targets", LARGE_TARGETS if keys.get("large") else {})
         return ProductRecipe(name, **keys)
     except (tomllib.TOMLDecodeError, TypeError) as error:
         raise Failure(f"product {name}: {error}") from error

@@ -1,18 +1,19 @@
 """Builds products of several modules with stock LTO and under a contract, and compares them."""
 
 import hashlib
-from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
 from bench import callgrind
 from bench.casts import REPEATS, RETURN_INSTRUCTIONS
+from bench.journal import Journal
 from bench.process import Failure, progress, run
 from bench.product_recipe import ProductRecipe
 from bench.product_tree import Tree
-from bench.results import Figures, Product, SharedCast, Stored
+from bench.results import Figures, Product, SharedCast
 from bench.startup import Probe
-from bench.variants import PACKED, RELVT
+from bench.variants import PACKED, RELVT, Variant
 from bench.workspace import Workspace
 
 VARIANTS = (PACKED, RELVT)
@@ -33,27 +34,48 @@ CASTS = ProductRecipe(
 )
 
 
-class Outcome(TypedDict):
-    key: str
-    """A digest of the recipe and the modules."""
+class Outcome(TypedDict, total=False):
     output: str
     """A digest of what must be the same in every build."""
     figures: Figures
+    failure: str
+    """In place of those, for a build that may fail."""
 
 
-def measure(workspace: Workspace, recipe: ProductRecipe, keep_contract: bool) -> Product:
-    outcomes = {}
-    for variant in VARIANTS:
+def measure(
+    workspace: Workspace,
+    journal: Journal,
+    recipe: ProductRecipe,
+    variants: list[Variant],
+    keep_contract: bool,
+) -> Product:
+    result = Product(
+        name=recipe.name, title=recipe.title, targets=recipe.targets, builds={}, failures={}
+    )
+    outputs: list[str] = []
+
+    def outcome(variant: Variant) -> Outcome:
         tree = Tree(workspace, recipe, variant)
         try:
             tree.build(keep_contract)
-            outcomes[variant.name] = _outcome(tree)
+            output = _test(tree)
+            if outputs and output != outputs[0]:
+                raise Failure("the output differs from the stock build's")
         except Failure as failure:
-            raise Failure(f"{recipe.name}, {variant.title}: {failure}") from failure
-    if len({it["output"] for it in outcomes.values()}) > 1:
-        raise Failure(f"{recipe.name}: the output differs from the stock build's")
-    builds = {name: it["figures"] for name, it in outcomes.items()}
-    return Product(name=recipe.name, title=recipe.title, targets=recipe.targets, builds=builds)
+            if not variant.may_fail:
+                raise Failure(f"{recipe.name}, {variant.title}: {failure}") from failure
+            progress(f"{recipe.name} does not survive: {failure}")
+            return Outcome(failure=failure.cause)
+        return Outcome(output=output, figures=_figures(tree))
+
+    for variant in variants:
+        found = journal.step(f"product {recipe.name}, {variant.name}", partial(outcome, variant))
+        if "failure" in found:
+            result["failures"][variant.name] = found["failure"]
+        else:
+            result["builds"][variant.name] = found["figures"]
+            outputs.append(found["output"])
+    return result
 
 
 def measure_casts(workspace: Workspace) -> list[SharedCast]:
@@ -82,24 +104,13 @@ def _workload(tree: Tree) -> list[list[str]]:
     return [[str(tree.directory / program), *arguments] for program, *arguments in commands]
 
 
-def _outcome(tree: Tree) -> Outcome:
-    """Tests and measures a build. That of stock is remembered, since relvt plays no part in it."""
-    recipe = tree.recipe
-    key = _digest([repr(recipe).encode(), *map(Path.read_bytes, tree.modules())])
-    stored = Stored[Outcome](tree.directory / "bench-outcome.json")
-    known = None if tree.variant.uses_relvt else stored.load()
-    if known and known["key"] == key:
-        return known
+def _test(tree: Tree) -> str:
+    """Returns a digest of what must be the same in every build."""
     test = tree.test()
-    outputs = [test] if recipe.same_test_output else []
-    if recipe.same_output:
+    outputs = [test] if tree.recipe.same_test_output else []
+    if tree.recipe.same_output:
         outputs += [run(command, tree.directory).output for command in _workload(tree)]
-    output = _digest(map(str.encode, outputs))
-    return stored.save(Outcome(key=key, output=output, figures=_figures(tree)))
-
-
-def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()
+    return hashlib.sha256("\0".join(outputs).encode()).hexdigest()
 
 
 def _figures(tree: Tree) -> Figures:
@@ -123,9 +134,13 @@ def _figures(tree: Tree) -> Figures:
         "modules": len(sizes),
         "relocations": sum(it["relocations"]["total"] for it in sizes),
         "plt_slots": sum(it["relocations"]["plt"] for it in sizes),
-        "private_kib": sum(map(private_kib, tree.modules())),
+        "private_kib": sum(map(private_kib, tree.find(tree.recipe.modules))),
+        "exit_kib": probe.private_at_exit_kib(workload[0], tree.directory, tree.directory),
+        "pss_kib": probe.pss_kib(workload[0], tree.directory),
         "instructions": instructions,
         "startup_instructions": loading[0],
         "text_bytes": sum(it["sections"][".text"] for it in sizes),
         "file_bytes": sum(it["file_bytes"] for it in sizes),
+        "link_seconds": sum(it.cpu_seconds for it in tree.links()),
+        "link_peak_kib": max(it.peak_kib for it in tree.links()),
     }

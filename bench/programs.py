@@ -1,37 +1,62 @@
 """Builds a real program in each variant, runs its test, and measures the builds that pass."""
 
+import hashlib
+from functools import partial
 from pathlib import Path
+from typing import TypedDict
 
-from bench import build, callgrind, debian
+from bench import build, callgrind, debian, qemu
+from bench.journal import Journal
 from bench.process import Failure, Finished, progress, run
 from bench.recipe import Recipe, expand
 from bench.results import Figures, Program
 from bench.startup import Probe
-from bench.variants import FOR_PROGRAMS, STOCK, Variant
+from bench.variants import Variant
 from bench.workspace import WORKLOADS, Workspace
 
 TEST_SECONDS = 600
 
 
-def measure(workspace: Workspace, recipe: Recipe) -> Program:
+class Outcome(TypedDict, total=False):
+    figures: Figures
+    output: str
+    """A digest of what the test printed."""
+    failure: str
+    """In place of those, for a build that may fail."""
+
+
+def measure(
+    workspace: Workspace, journal: Journal, recipe: Recipe, variants: list[Variant]
+) -> Program:
     subject, probe = Subject(workspace, recipe), Probe(workspace)
     result = Program(name=recipe.name, lto=recipe.lto, builds={}, failures={})
-    for variant in FOR_PROGRAMS:
-        progress(f"{recipe.name}: {variant.title}")
+    # By processor, what the first build prints. That is a stock one.
+    outputs: dict[bool, str] = {}
+
+    def outcome(variant: Variant) -> Outcome:
+        progress(f"{recipe.name}: {variant.name}")
         try:
-            link = subject.build(variant)
-            subject.test(variant)
+            link, output = subject.build(variant), subject.test(variant)
+            if recipe.same_output and output != outputs.get(variant.is_emulated, output):
+                raise Failure("the output differs from the stock build's")
         except Failure as failure:
             if not variant.may_fail:
-                raise Failure(f"{recipe.name}, {variant.title}: {failure}") from failure
+                raise Failure(f"{recipe.name}, {variant.name}: {failure}") from failure
             progress(f"{recipe.name} does not survive: {failure}")
-            result["failures"][variant.name] = failure.cause
-            continue
-        result["builds"][variant.name] = subject.figures(variant, link, probe)
+            return Outcome(failure=failure.cause)
+        return Outcome(figures=subject.figures(variant, link, probe), output=output)
 
-    survivors = {it.name: subject.binary(it) for it in FOR_PROGRAMS if it.name in result["builds"]}
-    for name, microseconds in probe.microseconds(survivors).items():
-        result["builds"][name]["startup_microseconds"] = microseconds
+    for variant in variants:
+        found = journal.step(f"{recipe.name}, {variant.name}", partial(outcome, variant))
+        if "failure" in found:
+            result["failures"][variant.name] = found["failure"]
+        else:
+            result["builds"][variant.name] = found["figures"]
+            outputs.setdefault(variant.is_emulated, found["output"])
+
+    native = [it for it in variants if it.name in result["builds"] and not it.is_emulated]
+    for name, time in probe.microseconds({it.name: subject.binary(it) for it in native}).items():
+        result["builds"][name]["startup_microseconds"] = time
     return result
 
 
@@ -44,7 +69,6 @@ class Subject:
         self.places["workloads"] = WORKLOADS
         self.places["configured"] = workspace.directory("configured", recipe.name)
         self.directory = Path(*self._expand([recipe.directory]))
-        self.outputs: dict[Variant, str] = {}
         self._configure()
 
     def binary(self, variant: Variant) -> Path:
@@ -66,14 +90,14 @@ class Subject:
             progress(link.output.rstrip())
         return link
 
-    def test(self, variant: Variant) -> None:
-        command = [str(self.binary(variant)), *self._expand(self.recipe.test)]
+    def test(self, variant: Variant) -> str:
+        """Returns a digest of what it printed."""
+        emulator = qemu.EMULATOR if variant.is_emulated else ()
+        command = [*emulator, str(self.binary(variant)), *self._expand(self.recipe.test)]
         output = run(command, self.directory, cpu_limit=TEST_SECONDS).output
-        self.outputs[variant] = output
         if self.recipe.expect not in output:
             raise Failure("the test does not report success", output)
-        if self.recipe.same_output and output != self.outputs[STOCK]:
-            raise Failure("the output differs from the stock build's", output)
+        return hashlib.sha256(output.encode()).hexdigest()
 
     def figures(self, variant: Variant, link: Finished, probe: Probe) -> Figures:
         binary = self.binary(variant)
@@ -81,14 +105,19 @@ class Subject:
         run(["llvm-strip-22", binary, "-o", stripped])
         size = self.workspace.size(stripped)
         workload = [str(binary), *self._expand(self.recipe.workload)]
-        before_main, instructions = callgrind.around_main(workload, self.directory)
-        return {
+        sizes = {
             "relocations": size["relocations"]["total"],
-            "private_kib": probe.private_kib(binary),
-            "exit_kib": probe.private_at_exit_kib(workload, self.directory),
-            "pss_kib": probe.pss_kib(binary),
             "text_bytes": size["sections"][".text"],
             "file_bytes": size["file_bytes"],
+        }
+        if variant.is_emulated:
+            count = qemu.instructions(self.workspace, workload, self.directory)
+            return sizes | {"instructions": count}
+        before_main, instructions = callgrind.around_main(workload, self.directory)
+        return sizes | {
+            "private_kib": probe.private_kib(binary),
+            "exit_kib": probe.private_at_exit_kib(workload, self.directory),
+            "pss_kib": probe.pss_kib(workload, self.directory),
             "instructions": instructions,
             "startup_instructions": before_main,
             "link_seconds": link.cpu_seconds,

@@ -18,17 +18,15 @@ def publish(store: Store, docs: Path) -> None:
     def section(name: str, results: T | None, render: Callable[[T], str]) -> None:
         nonlocal text
         if results is None:
-            progress(f"{name}: not all measured, so left as it is in {page.name}")
+            progress(f"{name}: not measured, so left as it is in {page.name}")
         else:
             text = replace_section(text, name, render(results))
 
-    stored = [store.program(name).load() for name in recipe.names()]
-    programs = [it for it in stored if it] if all(stored) else None
-    built = [store.product(name).load() for name in product_recipe.names()]
-    products = [it for it in built if it] if all(built) else None
     section("machine", store.machine.load(), str)
-    section("programs", programs, tables.programs)
-    section("products", products, tables.products)
+    for name in recipe.names():
+        section(f"program-{name}", store.program(name).load(), tables.program)
+    for name in product_recipe.names(large=True) + product_recipe.names(large=False):
+        section(f"product-{name}", store.product(name).load(), tables.product)
     section("shared-casts", store.shared_casts.load(), tables.shared_casts)
     section("calls", store.calls.load(), tables.calls)
     section("casts", store.casts.load(), tables.casts)
@@ -38,8 +36,9 @@ def publish(store: Store, docs: Path) -> None:
     section("resilient", store.resilient.load(), tables.comparisons)
     section("mapped", store.mapped.load(), tables.comparisons)
     page.write_text(text)
-    if programs:
-        (docs / "chart.svg").write_text(chart.draw(programs))
+    large = [store.product(name).load() for name in product_recipe.names(large=True)]
+    if all(large):
+        (docs / "chart.svg").write_text(chart.draw([it for it in large if it]))
 
 
 def replace_section(text: str, name: str, body: str) -> str:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Generic, TypedDict, TypeVar, cast
 
+from bench.journal import write_whole
 from bench.variants import Lto
 
 Figures = dict[str, float]
@@ -22,6 +23,7 @@ class Product(TypedDict):
     name: str
     title: str
     builds: dict[str, Figures]
+    failures: dict[str, str]
     targets: Figures
     """For relvt, as multiples of stock."""
 
@@ -85,7 +87,7 @@ class Stored(Generic[T]):
         self.path = path
 
     def save(self, value: T) -> T:
-        self.path.write_text(json.dumps(value, indent=2) + "\n")
+        write_whole(self.path, json.dumps(value, indent=2) + "\n")
         return value
 
     def load(self) -> T | None:

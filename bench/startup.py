@@ -5,20 +5,23 @@ import re
 import signal
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
+from subprocess import DEVNULL, Popen
 
+from bench.build import plugin
 from bench.process import Command, Failure, run
-from bench.workspace import CLANG, WORKLOADS, Workspace
+from bench.workspace import Workspace
 
-PROCESSES = 100
+COPIES = 20
 ROUNDS = 1000
 
 
 class Probe:
     def __init__(self, workspace: Workspace) -> None:
-        self.library = _preloadable(workspace, "probe")
-        self.at_exit = _preloadable(workspace, "at_exit")
+        self.library = plugin(workspace, "probe")
+        self.at_exit = plugin(workspace, "at_exit")
 
     def private_kib(self, program: Path, module: Path | None = None) -> int:
         """The pages of the executable, or of a module of it, that loading has copied.
@@ -26,23 +29,36 @@ class Probe:
         The libraries' constructors have run by then, and the executable's have not.
         """
         module = module or program
-        with self._stopped(program, "loaded") as pid:
+        with _stopped(self._spawn(program, "loaded"), program) as pid:
             smaps = Path(f"/proc/{pid}/smaps").read_text()
         if f" {module}\n" not in smaps:
             raise Failure(f"{program} does not load {module}")
         return copied_kib(smaps, module)
 
-    def private_at_exit_kib(self, command: Command, cwd: Path) -> int:
-        """The executable's own pages, with its zeroed data and those built on demand."""
+    def private_at_exit_kib(
+        self, command: Command, cwd: Path, libraries: Path | None = None
+    ) -> int:
+        """The private pages of the executable, and of its libraries under that directory.
+
+        Zeroed data counts, and so do the pages built on demand.
+        """
         result = self.at_exit.with_suffix(".txt")
         result.unlink(missing_ok=True)
-        run(["env", f"LD_PRELOAD={self.at_exit}", f"AT_EXIT={result}", *command], cwd)
+        settings = [f"LD_PRELOAD={self.at_exit}", f"AT_EXIT={result}"]
+        run(
+            ["env", *settings, *([f"AT_EXIT_UNDER={libraries}/"] if libraries else []), *command],
+            cwd,
+        )
         return int(result.read_text())
 
-    def pss_kib(self, program: Path) -> int:
-        """The proportional set sizes of `PROCESSES` processes at `main`, libraries and all."""
+    def pss_kib(self, command: Command, cwd: Path) -> int:
+        """The proportional set sizes of `COPIES` processes, each at the end of its work."""
+        environment = {"LD_PRELOAD": str(self.at_exit), "AT_EXIT_STOP": "1"}
         with ExitStack() as stack:
-            pids = [stack.enter_context(self._stopped(program, "main")) for _ in range(PROCESSES)]
+            start = partial(
+                Popen, command, cwd=cwd, env=environment, stdout=DEVNULL, stderr=DEVNULL
+            )
+            pids = [stack.enter_context(_stopped(start().pid, command[0])) for _ in range(COPIES)]
             rollups = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
         return sum(map(int, re.findall(r"^Pss: +(\d+) kB", rollups, re.MULTILINE)))
 
@@ -61,23 +77,16 @@ class Probe:
         environment = {"LD_PRELOAD": str(self.library), "PROBE_STOP": stop}
         return os.posix_spawn(program, (program,), environment)
 
-    @contextmanager
-    def _stopped(self, program: Path, stop: str) -> Iterator[int]:
-        pid = self._spawn(program, stop)
-        if not os.WIFSTOPPED(os.waitpid(pid, os.WUNTRACED)[1]):
-            raise Failure(f"{program} ended before the probe could stop it")
-        try:
-            yield pid
-        finally:
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
 
-
-def _preloadable(workspace: Workspace, name: str) -> Path:
-    library = workspace.directory("build") / f"{name}.so"
-    flags = ["-O2", "-shared", "-fPIC", "-nostdlib++", "-xc"]
-    run([CLANG, *flags, WORKLOADS / f"{name}.c", "-o", library])
-    return library
+@contextmanager
+def _stopped(pid: int, program: str | Path) -> Iterator[int]:
+    if not os.WIFSTOPPED(os.waitpid(pid, os.WUNTRACED)[1]):
+        raise Failure(f"{program} ended before the probe could stop it")
+    try:
+        yield pid
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
 
 
 def copied_kib(smaps: str, file: Path) -> int:

@@ -18,11 +18,21 @@ from bench.results import (
     Sizes,
 )
 from bench.sizes import break_even
-from bench.variants import FOR_PROGRAMS, INLINE, PACKED, RELVT, STOCK, STUB, Variant
+from bench.variants import (
+    FOR_PRODUCTS,
+    FOR_PROGRAMS,
+    INLINE,
+    ON_AARCH64,
+    PACKED,
+    RELVT,
+    STOCK,
+    STUB,
+    Variant,
+)
 
 MOST_CALL_TIME = 1.03
 MOST_CAST_INSTRUCTIONS = 12
-MOST_GROWTH = 15
+MOST_GROWTH = 11
 
 
 class Metric(NamedTuple):
@@ -39,14 +49,14 @@ METRICS = (
     Metric("relocations", "Relocations"),
     Metric("private_kib", "Private memory, KiB"),
     Metric("exit_kib", "Private memory at exit, KiB", most=1.05),
-    Metric("pss_kib", "PSS of 100 processes, MiB", 1024, 1),
-    Metric("text_bytes", "`.text`, KiB", 1024),
+    Metric("pss_kib", "PSS of 20 copies, MiB", 1024, 1),
+    Metric("text_bytes", "`.text`, KiB", 1024, most=1),
     Metric("file_bytes", "Stripped file, KiB", 1024),
-    Metric("instructions", "Instructions, millions", 1e6, 1, ratio_decimals=3, most=1.005),
+    Metric("instructions", "Instructions, millions", 1e6, 1, ratio_decimals=3, most=1),
     Metric("startup_instructions", "Instructions before `main`, thousands", 1e3),
     Metric("startup_microseconds", "Start-up, µs"),
     Metric("link_seconds", "Link time, s", 1, 1, most=1.1),
-    Metric("link_peak_kib", "Link memory, MiB", 1024, most=1.15),
+    Metric("link_peak_kib", "Link memory, MiB", 1024, most=1.1),
 )
 
 # A recipe gives its product's other targets.
@@ -54,10 +64,14 @@ PRODUCT_METRICS = (
     Metric("relocations", "Relocations"),
     Metric("plt_slots", "PLT slots"),
     Metric("private_kib", "Private memory, KiB"),
+    Metric("exit_kib", "Private memory at exit, KiB"),
+    Metric("pss_kib", "PSS of 20 copies, MiB", 1024, 1),
     Metric("instructions", "Instructions from `main` on, millions", 1e6, 1, ratio_decimals=3),
     Metric("startup_instructions", "Instructions before `main`, thousands", 1e3, most=1),
     Metric("text_bytes", "`.text`, KiB", 1024, ratio_decimals=3),
     Metric("file_bytes", "Stripped files, KiB", 1024, ratio_decimals=3),
+    Metric("link_seconds", "Link time, s", 1, 1),
+    Metric("link_peak_kib", "Link memory, MiB", 1024),
 )
 
 
@@ -77,51 +91,55 @@ def label(program: Program) -> str:
     return program["name"] + (" (ThinLTO)" if program["lto"] == "thin" else "")
 
 
-def programs(results: list[Program]) -> str:
-    return "\n\n".join(map(_program, results))
+def program(result: Program) -> str:
+    """A table for each processor that it was built for."""
+    parts = [
+        _builds(label(result), result["builds"], FOR_PROGRAMS, METRICS),
+        _failures(label(result), result["failures"]),
+        _builds(f"{label(result)} on AArch64", result["builds"], ON_AARCH64, METRICS),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
-def _program(program: Program) -> str:
-    builds, failures = program["builds"], program["failures"]
-    variants = [it for it in FOR_PROGRAMS if it.name in builds]
+def product(result: Product) -> str:
+    targets = result["targets"]
+    metrics = [it._replace(most=targets.get(it.key, it.most)) for it in PRODUCT_METRICS]
+    title = f"{result['title']} ({result['builds'][RELVT.name]['modules']:.0f} modules)"
+    parts = [
+        _builds(title, result["builds"], FOR_PRODUCTS, metrics),
+        _failures(result["title"], result["failures"]),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _builds(
+    title: str, builds: dict[str, Figures], wanted: Sequence[Variant], metrics: Sequence[Metric]
+) -> str:
+    """Ratios are to the first variant, which is the packed stock build."""
+    variants = [it for it in wanted if it.name in builds]
+    if not variants:
+        return ""
+    stock = builds[variants[0].name]
 
     def cell(metric: Metric, variant: Variant) -> str:
-        name = variant.name
-        value, stock = builds[name][metric.key], builds[STOCK.name][metric.key]
+        value = builds[variant.name][metric.key]
         text = f"{value / metric.unit:,.{metric.decimals}f}"
-        if name == STOCK.name:
+        if variant == variants[0]:
             return text
-        missed = variant.uses_relvt and value > metric.most * builds[PACKED.name][metric.key]
-        return _judged(f"{text} ({value / stock:.{metric.ratio_decimals}f})", missed)
+        ratio = round(value / stock[metric.key], metric.ratio_decimals)
+        missed = variant.uses_relvt and ratio > metric.most
+        return _judged(f"{text} ({ratio:.{metric.ratio_decimals}f})", missed)
 
-    rows = [[metric.title, *(cell(metric, it) for it in variants)] for metric in METRICS]
-    table = markdown([label(program), *(it.title for it in variants)], rows)
-    notes = [
-        f"{label(program)} does not survive the *{it.title}* build: {failures[it.name]}."
+    rows = [[m.title, *(cell(m, it) for it in variants)] for m in metrics if m.key in stock]
+    return markdown([title, *(it.title for it in variants)], rows)
+
+
+def _failures(title: str, failures: dict[str, str]) -> str:
+    return "\n".join(
+        f"{title} does not survive the *{it.title}* build: {failures[it.name]}."
         for it in FOR_PROGRAMS
         if it.name in failures
-    ]
-    return "\n\n".join([table, *notes])
-
-
-def products(results: list[Product]) -> str:
-    return "\n\n".join(map(_product, results))
-
-
-def _product(product: Product) -> str:
-    def row(metric: Metric) -> list[str]:
-        stock, relvt = (product["builds"][it.name][metric.key] for it in (PACKED, RELVT))
-        most = product["targets"].get(metric.key, metric.most)
-        return [
-            metric.title,
-            *(f"{it / metric.unit:,.{metric.decimals}f}" for it in (stock, relvt)),
-            _judged(f"{relvt / stock:.{metric.ratio_decimals}f}", missed=relvt > most * stock),
-            f"{most:.2f}" if math.isfinite(most) else "",
-        ]
-
-    title = f"{product['title']} ({product['builds'][RELVT.name]['modules']:.0f} modules)"
-    header = [title, PACKED.title, RELVT.title, "Ratio", "Target"]
-    return markdown(header, [row(metric) for metric in PRODUCT_METRICS])
+    )
 
 
 def shared_casts(results: list[SharedCast]) -> str:

@@ -1,6 +1,6 @@
 """The ways in which a program is built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bench.workspace import CLANG, Workspace
@@ -16,6 +16,7 @@ class Variant:
     flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
     may_fail: bool = False
+    is_emulated: bool = False
 
     @property
     def objects(self) -> str:
@@ -63,4 +64,11 @@ OPEN = Variant(
     "open", "open, on demand", uses_relvt=True, link_flags=("-rdynamic", *ON_DEMAND.link_flags)
 )
 
-FOR_PROGRAMS = (STOCK, PACKED, CLANG_RELATIVE, RELVT, ON_DEMAND, OPEN)
+_AARCH64 = ("--target=aarch64-linux-gnu",)
+PACKED_AARCH64 = replace(PACKED, name="packed-aarch64", flags=_AARCH64, is_emulated=True)
+RELVT_AARCH64 = replace(RELVT, name="relvt-aarch64", flags=_AARCH64, is_emulated=True)
+
+# Each list starts with the build that the others are held against.
+ON_AARCH64 = (PACKED_AARCH64, RELVT_AARCH64)
+FOR_PRODUCTS = (PACKED, RELVT, CLANG_RELATIVE)
+FOR_PROGRAMS = (PACKED, CLANG_RELATIVE, RELVT, ON_DEMAND, OPEN)

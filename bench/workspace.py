@@ -40,6 +40,12 @@ class Workspace:
         return run([CLANG, "--version"]).output.splitlines()[0]
 
     @cached_property
+    def bench_digest(self) -> str:
+        """Changes with the benchmark's own code, recipes and workloads."""
+        files = sorted(it for it in PACKAGE.rglob("*.*") if it.suffix != ".pyc")
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+    @cached_property
     def relvt_digest(self) -> str:
         """Changes with the command, and with the plugin that is built or installed with it."""
         relvt = self.relvt.resolve()

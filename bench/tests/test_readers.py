@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from bench import callgrind, product_recipe, recipe, scaling, startup, tables
+from bench import callgrind, product_recipe, product_tree, recipe, scaling, startup, tables
 from bench.process import Failure, run
 
 RECIPE = """
@@ -50,8 +50,10 @@ class Recipes(unittest.TestCase):
 
 class ProductRecipes(unittest.TestCase):
     def test_all_load_and_have_targets_for_known_figures(self) -> None:
-        self.assertIn("xerces", product_recipe.names())
-        for name in product_recipe.names():
+        large, small = (product_recipe.names(large=it) for it in (True, False))
+        self.assertEqual(large, ["protobuf", "qt", "z3"])
+        self.assertIn("xerces", small)
+        for name in large + small:
             targets = product_recipe.load(name).targets
             self.assertLessEqual(set(targets), {it.key for it in tables.PRODUCT_METRICS})
 
@@ -71,6 +73,11 @@ class ProductRecipes(unittest.TestCase):
 class ToolOutput(unittest.TestCase):
     def test_only_the_copied_pages_of_the_program_count(self) -> None:
         self.assertEqual(startup.copied_kib(SMAPS, Path("/a b/program")), 8)
+
+    def test_the_last_link_of_a_module_counts(self) -> None:
+        report = '"ld","a,b/x.so",9000000,1,7\n"clang","x.o",1,1,1\n"ld","a,b/x.so",2500000,1,8\n'
+        link = product_tree.link_costs(report)["x.so"]
+        self.assertEqual((link.cpu_seconds, link.peak_kib), (2.5, 8))
 
     def test_callgrind_total(self) -> None:
         self.assertEqual(callgrind.total("events: Ir\n0 5\n\ntotals: 1234\n"), 1234)

@@ -12,22 +12,36 @@ PROGRAM = Program(
     name="a&b",
     lto="thin",
     builds={
-        "stock": {metric.key: 4000 for metric in tables.METRICS},
-        "packed": {metric.key: 3000 for metric in tables.METRICS},
+        "packed": {metric.key: 4000 for metric in tables.METRICS},
         "relvt": {metric.key: 1000 for metric in tables.METRICS},
+        "packed-aarch64": {"text_bytes": 1024},
+        "relvt-aarch64": {"text_bytes": 2048},
     },
     failures={"clang-relative": "it crashes"},
+)
+KEYS = ["modules", *(metric.key for metric in tables.PRODUCT_METRICS)]
+PRODUCT = Product(
+    name="a",
+    title="a&b",
+    builds={"packed": dict.fromkeys(KEYS, 8.0), "relvt": dict.fromkeys(KEYS, 2.0)},
+    failures={},
+    targets={"relocations": 0.2, "private_kib": 0.25},
 )
 
 
 class Tables(unittest.TestCase):
     def test_a_program_has_ratios_and_the_cause_of_a_failure(self) -> None:
-        text = tables.programs([PROGRAM])
-        self.assertRegex(text, r"Relocations +\| +4,000 \| +3,000 \(0\.75\) \| +1,000 \(0\.25\)")
+        text = tables.program(PROGRAM)
+        self.assertRegex(text, r"Relocations +\| +4,000 \| +1,000 \(0\.25\)")
         self.assertIn("does not survive the *Clang relative* build: it crashes.", text)
 
+    def test_aarch64_has_a_table_of_the_figures_that_it_has(self) -> None:
+        title, _, *rows = tables.program(PROGRAM).split("\n\n")[-1].splitlines()
+        self.assertIn("a&b (ThinLTO) on AArch64", title)
+        self.assertRegex("\n".join(rows), r"^\| `.text`, KiB +\| +1 \| \*\*2 \(2\.00\)\*\* \|$")
+
     def test_growth_past_the_target_is_bold(self) -> None:
-        self.assertEqual(tables.growth(2, 30, judged=True), "15.0")
+        self.assertEqual(tables.growth(2, 22, judged=True), "11.0")
         self.assertEqual(tables.growth(2, 32, judged=True), "**16.0**")
         self.assertEqual(tables.growth(-2, 32, judged=True), "**from none**")
         self.assertEqual(tables.growth(-2, -32, judged=True), "none")
@@ -42,11 +56,8 @@ class Tables(unittest.TestCase):
         self.assertIn(" **1.75** |", past)
 
     def test_a_product_is_judged_by_its_own_targets(self) -> None:
-        keys = ["modules", *(metric.key for metric in tables.PRODUCT_METRICS)]
-        builds = {"packed": dict.fromkeys(keys, 8.0), "relvt": dict.fromkeys(keys, 2.0)}
-        targets = {"relocations": 0.2, "private_kib": 0.25}
-        text = tables.products([Product(name="a", title="A", builds=builds, targets=targets)])
-        self.assertRegex(text, r"Relocations +\| +8 \| +2 \| +\*\*0\.25\*\* \| +0\.20")
+        text = tables.product(PRODUCT)
+        self.assertRegex(text, r"Relocations +\| +8 \| +\*\*2 \(0\.25\)\*\*")
         self.assertEqual(text.count("**"), 2)
 
     def test_a_shared_cast_slower_than_stock_is_bold(self) -> None:
@@ -68,6 +79,6 @@ class Page(unittest.TestCase):
             replace_section("<!-- begin x -->", "x", "new")
 
     def test_the_chart_is_xml_with_a_figure_for_each_bar(self) -> None:
-        texts = list(ElementTree.fromstring(chart.draw([PROGRAM])).itertext())
-        self.assertIn("a&b (ThinLTO)", texts)
+        texts = list(ElementTree.fromstring(chart.draw([PRODUCT])).itertext())
+        self.assertIn("a&b", texts)
         self.assertEqual(texts.count("25%"), len(chart.PANELS))

@@ -1,7 +1,7 @@
 // Preloaded into a program, to end it where it would enter main.
 //
-// With PROBE_STOP=loaded or PROBE_STOP=main, the process first stops itself, before the program's
-// constructors or after them, so that its memory can be read.
+// With PROBE_STOP=loaded, the process first stops itself before the program's constructors, so that
+// its memory can be read.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -23,7 +23,6 @@ static void reach(const char *point) {
 }
 
 static int instead_of_main(int argc, char **argv, char **environment) {
-  reach("main");
   _exit(0);
 }
 
