@@ -98,8 +98,9 @@ pub enum UseKind {
     MemberPointer(Slot),
     /// Casts a pointer to a member function into one of another class.
     MemberCast(ClassName),
-    /// Casts or copies the object so that its vptr is read or written by hand.
-    RawAccess { place: String },
+    /// Casts or copies the object so that its vptr is read or written by hand. With `other`, the
+    /// cast is only to or from that unrelated class, which has a vptr too and the same use.
+    RawAccess { place: String, other: Option<ClassName> },
     /// Uses a vptr in a way that no marker stands for. The object may be of this class.
     UnknownRead { place: String },
     /// Passes the object through a function or a variable whose symbol may not name the class.

@@ -14,8 +14,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The cases that depend most on the processor. There, only their behaviour is compared.
-const ON_EVERY_TARGET: [&str; 9] = [
+const ON_EVERY_TARGET: [&str; 10] = [
     "audit/outside_call",
+    "calls/guard_for_the_usual_target",
     "calls/guarded_call",
     "calls/result_too_large_for_registers",
     "calls/stub_and_unwinding",

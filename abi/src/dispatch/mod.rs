@@ -54,16 +54,20 @@ impl Stub {
     }
 }
 
-/// For ThinLTO: the number of hot calls of each slot's marker, from those of the objects' markers.
-pub fn hot_sites(program: &Program, sites: &[(String, u64)]) -> FxHashMap<SymbolId, f64> {
-    let hot = sites.iter().filter_map(|(name, count)| match Query::parse(name)? {
-        Query::Call { read, site } if site.is_hot => Some((read.symbol(), *count)),
-        Query::Guard { read, round: 0 } => Some((read.symbol(), *count)),
+/// The least weight of a call that a loop leads to. One pass through a function weighs 1.
+pub const WARM: f64 = 4.0;
+
+/// For ThinLTO: the weight of each slot's marker, from the numbers of calls of the objects' markers.
+pub fn weights(program: &Program, sites: &[(String, u64)]) -> FxHashMap<SymbolId, f64> {
+    let weighed = sites.iter().filter_map(|(name, count)| match Query::parse(name)? {
+        // Only a call in a loop has guards. Another hot one is merely where a loop may call it.
+        Query::Guard { read, round: 0 } => Some((read.symbol(), WARM * *count as f64)),
+        Query::Call { read, site } if site.is_hot => Some((read.symbol(), *count as f64 / 8.0)),
         _ => None,
     });
-    let hot = hot.into_grouping_map().sum();
-    let count = |symbol: SymbolId| Some((symbol, *hot.get(&program.symbols[symbol].name)? as f64));
-    program.reads.iter().filter_map(|it| count(it.symbol)).collect()
+    let sums = weighed.into_grouping_map().sum();
+    let weight = |symbol: SymbolId| Some((symbol, *sums.get(&program.symbols[symbol].name)?));
+    program.reads.iter().filter_map(|it| weight(it.symbol)).collect()
 }
 
 /// Chooses for ThinLTO, from the number of calls that each of the objects' markers has. `measure`

@@ -1,6 +1,6 @@
 //! One source file's facts, from the front end's report until marking has added its own.
 
-use super::{Code, Name, Reader, Report, read_class};
+use super::{Code, Name, RawAccess, Reader, Report, read_class};
 use crate::facts::{Class, ClassName, Origin, Slot, Unit, Use, UseKind};
 use crate::wire;
 use itertools::{Itertools, chain};
@@ -50,9 +50,9 @@ impl Facts {
             code.member_casts
                 .into_iter()
                 .map(|it| (it.from, UseKind::MemberCast(self.name(&it.to)))),
-            code.raw_accesses
-                .into_iter()
-                .map(|it| (it.class, UseKind::RawAccess { place: it.place })),
+            code.raw_accesses.into_iter().map(|RawAccess { class, place, other }| {
+                (class, UseKind::RawAccess { place, other: other.map(|it| self.name(&it)) })
+            }),
             code.crossings
                 .into_iter()
                 .map(|it| (it.class, UseKind::Crosses { symbol: it.symbol.text() })),

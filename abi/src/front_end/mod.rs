@@ -94,6 +94,7 @@ pub struct MemberCast {
 pub struct RawAccess {
     pub class: Name,
     pub place: String,
+    pub other: Option<Name>,
 }
 
 #[derive(Deserialize)]

@@ -4,13 +4,14 @@
 //! Either costs 4 read-only bytes in every table that the call can reach.
 
 use crate::decide::Link;
+use crate::dispatch::WARM;
 use crate::options::{CallForm, Layout};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 /// Each kind may add one word for this many that the calls read...
 const WORDS_PER_EXTRA: usize = 4;
-/// ...or a kibibyte, if that is more.
+/// ...or a kibibyte, if that is more, for calls that a loop is known to lead to.
 const FREE_WORDS: usize = 256;
 
 /// `calls` has the index of each call's read, and the number of parts that it can reach.
@@ -20,11 +21,15 @@ pub(super) fn choose(link: Link, calls: &[(usize, usize)]) -> FxHashSet<usize> {
         return FxHashSet::default();
     }
     let words: usize = calls.iter().map(|(_, parts)| parts).sum();
-    let mut spare = FREE_WORDS.max(words / WORDS_PER_EXTRA);
-    let mut afford = |parts: usize| spare.checked_sub(parts).map(|left| spare = left).is_some();
-    let gains = calls.iter().filter_map(|&(read, parts)| {
-        Some((read, parts, program.weights.get(&program.reads[read].symbol)? / parts as f64))
+    let mut spent = 0;
+    let mut afford = |parts: usize, weight: f64| {
+        let most = (words / WORDS_PER_EXTRA).max(if weight >= WARM { FREE_WORDS } else { 0 });
+        (spent + parts <= most).then(|| spent += parts).is_some()
+    };
+    let weighed = calls.iter().filter_map(|&(read, parts)| {
+        Some((read, parts, *program.weights.get(&program.reads[read].symbol)?))
     });
-    let best_first = gains.sorted_by(|(.., a), (.., b)| b.total_cmp(a));
-    best_first.filter(|&(_, parts, _)| afford(parts)).map(|(read, ..)| read).collect()
+    let gain = |(_, parts, weight): &(usize, usize, f64)| weight / *parts as f64;
+    let best_first = weighed.sorted_by(|a, b| gain(b).total_cmp(&gain(a)));
+    best_first.filter(|&(_, parts, weight)| afford(parts, weight)).map(|(read, ..)| read).collect()
 }

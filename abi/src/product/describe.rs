@@ -13,8 +13,10 @@ use crate::verdict::{Reason, Witness};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The reasons by which a link, taken alone, sees that a class is not for it alone.
-pub(super) const EXPOSING: [Reason; 6] = [
+/// The reasons by which a link, taken alone, sees that a class is not for it alone. A cast
+/// to an unrelated class counts too, since it needs the shared layout just as another module does.
+pub(super) const EXPOSING: [Reason; 7] = [
+    Reason::RawAccess,
     Reason::VtableOutside,
     Reason::VirtualOutside,
     Reason::Exported,

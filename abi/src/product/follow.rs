@@ -96,7 +96,9 @@ pub(super) fn follow(
             witness: it.witness.clone(),
         });
         hierarchy.causes = causes.collect();
-        let own = proof.regime(hierarchy.classes[0]);
+        // A cast can tie classes that the link alone gives different regimes.
+        let regimes = hierarchy.classes.iter().map(|&it| proof.regime(it));
+        let own = regimes.max_by_key(|it| *it == Regime::Resilient).unwrap_or_default();
         let layout = match choose(
             link,
             contract,
@@ -207,7 +209,7 @@ fn choose(
             refuse(format!("class '{name}' is shared, but '{class}' {}{signs}", reason.describe()))
         }
         (Some(name), Some(other), _) => refuse(format!(
-            "class '{name}' is shared and '{other}' is standard, and a class derives from both"
+            "class '{name}' is shared and '{other}' is standard, and a class or a cast joins them"
         )),
         (Some(name), ..) if is_mapped => refuse(format!(
             "class '{name}' is shared, and so cannot be mapped\n>>> name it in --keep"

@@ -38,7 +38,12 @@ pub(super) fn find(link: Link, claims: &Claims, causes: &mut Causes) {
     }
     for (class, kind, _) in program.uses() {
         match kind {
-            UseKind::RawAccess { place } => causes.add(class, Reason::RawAccess, Some(place), None),
+            // Shared tables have every slot at its standard index, so one serves for another.
+            UseKind::RawAccess { other: Some(other), .. }
+                if causes.is_in_product && program.find_class(other).is_some() => {}
+            UseKind::RawAccess { place, .. } => {
+                causes.add(class, Reason::RawAccess, Some(place), None)
+            }
             UseKind::UnknownRead { place } => {
                 causes.add(class, Reason::UnknownRead, Some(place), None)
             }

@@ -18,7 +18,7 @@ use crate::fragment::Fragment;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -49,7 +49,7 @@ pub fn encode_unit(unit: &Unit) -> String {
 pub fn decode_unit(text: &str) -> Result<Unit, Error> {
     match serde_json::from_str::<Heading>(text)?.format {
         1 => Ok(serde_json::from_str::<v1::Unit>(text)?.into()),
-        VERSION => Ok(serde_json::from_str::<v2::Unit>(text)?.into()),
+        2 | VERSION => Ok(serde_json::from_str::<v2::Unit>(text)?.into()),
         other => Err(Error::Version(other)),
     }
 }
@@ -103,7 +103,7 @@ pub fn decode_fragment(bytes: &[u8], classes: &mut Classes) -> Result<Fragment, 
     };
     let fragment: Fragment = match version {
         1 => serde_json::from_slice::<v1::Fragment>(json)?.try_into()?,
-        VERSION => match postcard::take_from_bytes::<v2::Fragment>(bytes).map_err(damaged)? {
+        2 | VERSION => match postcard::take_from_bytes::<v2::Fragment>(bytes).map_err(damaged)? {
             (fragment, []) => fragment.open(classes)?,
             _ => return Err(Error::Damaged("it has bytes after its end".to_owned())),
         },

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use relvt_abi::facts::{Slot, UseKind};
 use relvt_abi::marker::Marker;
 use relvt_abi::options::Layout;
-use relvt_abi::plan::{Lowering, Word};
+use relvt_abi::plan::{Lowering, Test, Word};
 use relvt_abi::program::{PartId, Program, SymbolId};
 use std::collections::BTreeSet;
 
@@ -55,21 +55,57 @@ fn a_call_finds_the_standard_target() {
 }
 
 #[test]
-fn a_guard_picks_the_standard_target() {
+fn a_wide_slot_has_its_high_half_in_every_table() {
     let mut checked = 0;
-    for Link { seed, program, plan, .. } in all_links() {
-        for (read, guard) in program.reads.iter().zip(&plan.guards) {
-            let (Marker::Slot(class, slot), Some(guard)) = (&read.marker, guard) else { continue };
-            for part in plan.live.reach(&program, *class) {
-                let standard = program.parts[part].target(*slot).unwrap();
-                let hit = guard.tests.iter().find(|it| it.1.contains(&plan.places[part].unwrap()));
-                let picked = hit.map_or(guard.otherwise, |it| it.0);
-                assert!(picked == standard || program.symbols[standard].is_trap(), "seed {seed}");
+    for link in all_links() {
+        for &read in &link.plan.wide {
+            let (Marker::Slot(class, _), Lowering::Relative(index)) =
+                (&link.program.reads[read].marker, &link.plan.reads[read])
+            else {
+                panic!("seed {}: only a relative call is wide", link.seed)
+            };
+            for part in link.plan.live.reach(&link.program, *class) {
+                assert_eq!(
+                    link.word(part, i64::from(index.0) + 1),
+                    Word::High,
+                    "seed {}",
+                    link.seed
+                );
                 checked += 1;
             }
         }
     }
     assert!(checked > 100);
+}
+
+#[test]
+fn a_guard_picks_the_standard_target() {
+    let (mut by_points, mut by_flags) = (0, 0);
+    for link in all_links() {
+        let Link { seed, program, plan, .. } = &link;
+        for (read, guard) in program.reads.iter().zip(&plan.guards) {
+            let (Marker::Slot(class, slot), Some(guard)) = (&read.marker, guard) else { continue };
+            for part in plan.live.reach(program, *class) {
+                let standard = program.parts[part].target(*slot).unwrap();
+                let hit = guard.tests.iter().find(|(_, test)| match test {
+                    Test::Points(points) => {
+                        by_points += 1;
+                        points.contains(&plan.places[part].unwrap())
+                    }
+                    Test::Flag(offset) => {
+                        by_flags += 1;
+                        let Word::Value(flags) = link.word(part, offset / 4) else {
+                            panic!("{seed}")
+                        };
+                        flags.to_le_bytes()[usize::try_from(offset % 4).unwrap()] != 0
+                    }
+                });
+                let picked = hit.map(|it| it.0).or(guard.otherwise).unwrap_or(standard);
+                assert!(picked == standard || program.symbols[standard].is_trap(), "seed {seed}");
+            }
+        }
+    }
+    assert!(by_points > 100 && by_flags > 100);
 }
 
 #[test]

@@ -65,7 +65,11 @@ struct Link {
 fn links(inheritance: Inheritance, layout: Layout) -> impl Iterator<Item = Link> {
     SEEDS.map(move |seed| {
         let model = Model::random(seed, inheritance);
-        let program = program::build(&model, 0..model.classes.len());
+        let mut program = program::build(&model, 0..model.classes.len());
+        // Hot and cold calls of one slot then meet in a table. Extra words would leave holes.
+        let hot = program.reads.iter().step_by(2).filter(|_| inheritance != Inheritance::Single);
+        program.weights = hot.map(|it| (it.symbol, 4.0)).collect();
+        program.has_wide_slots = seed % 2 == 0;
         let setting =
             Setting { options: Options { layout, ..Options::default() }, ..Setting::default() };
         let Decisions { proof, plan, .. } = setting.decide(&program);

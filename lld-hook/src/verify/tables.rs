@@ -66,14 +66,14 @@ pub fn check(file: &Linked) -> Result<Option<Tables>> {
     if let Some(relocation) = file.relocations.iter().find(|it| overlaps(it.place)) {
         bail!("a dynamic relocation is applied within {name}, at {:#x}", relocation.place);
     }
-    check_reach(file, &found)?;
+    check_reach(file, &found, |_| file.machine == object::elf::EM_RISCV)?;
     let slots = found.map.map(|map| check_slots(file, &found, map)).transpose()?;
     Ok(Some(Tables { bytes: range.end - range.start, slots }))
 }
 
-/// lld refuses a distance that does not fit 32 bits, except on RISC-V, where it cuts it short.
-fn check_reach(file: &Linked, tables: &Found) -> Result<()> {
-    let checked = |it: &&Section| file.machine == object::elf::EM_RISCV && !it.addresses.is_empty();
+/// lld refuses a distance that does not fit 32 bits, except in a wide slot and on RISC-V.
+fn check_reach(file: &Linked, tables: &Found, wanted: impl Fn(&Section) -> bool) -> Result<()> {
+    let checked = |it: &&Section| !it.addresses.is_empty() && wanted(it);
     for Section { name, addresses, .. } in file.sections.iter().filter(checked) {
         let span =
             addresses.end.max(tables.addresses.end) - addresses.start.min(tables.addresses.start);
@@ -91,10 +91,10 @@ fn check_slots(file: &Linked, tables: &Found, map: &[u8]) -> Result<u64> {
         for (&word, offset) in slots.iter().zip((u64::from(run.first)..).step_by(4)) {
             let distance = i64::from(run.point) + i64::from(i32::from_le_bytes(word));
             let (slot, target) = (start.wrapping_add(offset), start.wrapping_add_signed(distance));
-            ensure!(
-                file.is_code(target),
-                "the slot at {slot:#x} leads to {target:#x}, which is not code"
-            );
+            if !file.is_code(target) {
+                check_reach(file, tables, |it| file.is_code(it.addresses.start))?;
+                bail!("the slot at {slot:#x} leads to {target:#x}, which is not code");
+            }
             checked += 1;
         }
     }

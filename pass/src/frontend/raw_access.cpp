@@ -118,7 +118,7 @@ private:
     if (source && target) {
       if (!declaresSameEntity(source, target) && !source->isDerivedFrom(target) &&
           !target->isDerivedFrom(source))
-        add(source, cast), add(target, cast);
+        add(source, cast, target), add(target, cast, source);
     } else if (source) {
       if (isWord(context, to) || startsWithVptr(context, to))
         add(source, cast);
@@ -167,10 +167,15 @@ private:
       holdsTable.insert(to.storage);
   }
 
-  void add(const CXXRecordDecl *record, const Expr *expr) {
-    if (record)
-      found.push_back(json::Object{{"class", classes.name(record)},
-                                   {"place", describePlace(context, expr->getExprLoc())}});
+  /// `other` is the dynamic class that the object is only taken for.
+  void add(const CXXRecordDecl *record, const Expr *expr, const CXXRecordDecl *other = nullptr) {
+    if (!record)
+      return;
+    json::Object access{{"class", classes.name(record)},
+                        {"place", describePlace(context, expr->getExprLoc())}};
+    if (other)
+      access["other"] = classes.name(other);
+    found.push_back(std::move(access));
   }
 
   ASTContext &context;

@@ -41,7 +41,7 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
         join(full, fragments, &resolutions, &request.options)?;
     let mut target = target.unwrap_or_else(|| merged.sibling("relvt", |_| true));
     program.has_wide_slots = target.edit(|ir| Processor::has_wide_slots(&ir.triple()));
-    program.weights = dispatch::hot_sites(&program, &sites);
+    program.weights = dispatch::weights(&program, &sites);
     let decided = decide(request, program, evidence)?;
 
     let queries = resolutions.keys().sorted().filter_map(|it| Query::parse(it)).collect();

@@ -5,14 +5,12 @@
 
 use super::{Heat, virtual_calls};
 use crate::llvm::{Call, Function, Ir};
+use relvt_abi::dispatch::WARM;
 use relvt_abi::symbols::PREFIX;
 use rustc_hash::FxHashMap;
 
 /// How many calls may lie between a loop and the virtual call.
 const CALL_DEPTH: usize = 5;
-
-/// The least weight of a call that is worth any bytes. One pass through a function weighs 1.
-const WARM: f64 = 4.0;
 
 /// A marker, and the functions that it can give.
 pub type Reach<'m> = (Function<'m>, Vec<Function<'m>>);

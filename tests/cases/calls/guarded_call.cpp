@@ -1,4 +1,4 @@
-// A hot call with two small targets compares the vptr, so both are inlined and no table is read.
+// A hot call with two small targets tests a flag in the table, so both are inlined.
 //
 // flags: -fno-unroll-loops -fno-vectorize
 // show: code total

@@ -71,6 +71,39 @@ fn thin_lto_gives_each_call_the_form_that_full_lto_does() {
     }
 }
 
+/// `far` is a large function, three calls away from the loop. `unused` is dropped with its slot.
+#[test]
+fn dropped_code_pays_for_a_call_that_a_loop_leads_to_from_afar() {
+    let far = r#"
+        #define TEN(it) it it it it it it it it it it
+        [[gnu::noinline]] static void far(Shape *it) { TEN(TEN(after();)) it->grow(); after(); }
+        [[gnu::noinline]] static void middle(Shape *it) { far(it); after(); }
+        [[gnu::noinline]] static void near(Shape *it) { middle(it); after(); }
+        void Shape::unused() { UNUSED }
+        int main"#;
+    let program = PROGRAM
+        .replace("virtual void pad", "virtual void unused(); virtual void pad")
+        .replace("int main", far)
+        .replace("once(shapes[left % 4]);", "near(shapes[left % 4]);");
+    let sandbox = Sandbox::with(&[("main.cpp", &program)]);
+    assert_eq!(sites(rebuild(&sandbox, "-DUNUSED=")), (1, 9));
+    assert_eq!(sites(rebuild(&sandbox, "'-DUNUSED=TEN(TEN(after();))'")), (2, 8));
+    sandbox.ok("./main");
+}
+
+#[test]
+fn a_wide_slot_leads_backwards_too() {
+    let program =
+        PROGRAM.replace("void grow() override", "[[gnu::section(\"early\")]] void grow() override");
+    let sandbox = Sandbox::with(&[("main.cpp", &program)]);
+    sandbox.write("early.ld", "SECTIONS { early : { *(early) } } INSERT BEFORE .rodata;");
+    for lto in ["-flto=full", "-flto=thin"] {
+        rebuild(&sandbox, &format!("{lto} -Wl,-T,early.ld"));
+        let code = sandbox.ok("./main; llvm-objdump-22 --disassemble-symbols=loop main");
+        assert!(code.contains("addq") && !code.contains("movslq"), "{lto}: {code}");
+    }
+}
+
 #[test]
 fn the_option_forces_either_form() {
     assert_eq!(sites(build("-Wl,--relvt-calls=inline").1), (9, 0));

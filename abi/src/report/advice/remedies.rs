@@ -184,7 +184,9 @@ fn remove_casts(trials: &Trials) -> Option<Advice> {
     let (mut changed, mut places) = (Program::clone(program), Vec::new());
     for unit in &mut changed.units {
         unit.uses.retain(|it| match (&it.kind, program.find_class(&it.class)) {
-            (UseKind::RawAccess { place }, Some(class)) if hierarchy.classes.contains(&class) => {
+            (UseKind::RawAccess { place, .. }, Some(class))
+                if hierarchy.classes.contains(&class) =>
+            {
                 places.push(place.clone());
                 false
             }

@@ -140,7 +140,9 @@ impl From<Unit> for facts::Unit {
                 UseKind::Compared => facts::UseKind::Compared,
                 UseKind::MemberPointer(slot) => facts::UseKind::MemberPointer(Slot(slot)),
                 UseKind::MemberCast(to) => facts::UseKind::MemberCast(to),
-                UseKind::RawAccess => facts::UseKind::RawAccess { place: source.clone() },
+                UseKind::RawAccess => {
+                    facts::UseKind::RawAccess { place: source.clone(), other: None }
+                }
                 // Every type_info is whole, so code may look inside any.
                 UseKind::TypeInfoInternals => return None,
             };

@@ -181,7 +181,7 @@ impl From<&fragment::Fragment> for Fragment {
             has_other_uses: it.has_other_uses,
         });
         Self {
-            format: 2,
+            format: crate::wire::VERSION,
             pointer_size: program.pointer_size,
             largest_page: program.largest_page,
             features: features.clone(),

@@ -1,4 +1,6 @@
 //! Version 2 of an object's facts. Its units account for every load of a vptr.
+//!
+//! Version 3 is the same, with one more kind of use.
 
 mod fragment;
 
@@ -34,6 +36,8 @@ enum Use {
     RawAccess(String),
     UnknownRead(String),
     Crosses(String),
+    /// Since version 3. Before, such a cast was a `RawAccess`.
+    TakenFor(ClassName, String),
 }
 
 impl From<&facts::Unit> for Unit {
@@ -57,7 +61,8 @@ impl From<&facts::Unit> for Unit {
                 facts::UseKind::Compared => Use::Compared,
                 facts::UseKind::MemberPointer(slot) => Use::MemberPointer(slot.0),
                 facts::UseKind::MemberCast(to) => Use::MemberCast(to),
-                facts::UseKind::RawAccess { place } => Use::RawAccess(place),
+                facts::UseKind::RawAccess { place, other: None } => Use::RawAccess(place),
+                facts::UseKind::RawAccess { place, other: Some(it) } => Use::TakenFor(it, place),
                 facts::UseKind::UnknownRead { place } => Use::UnknownRead(place),
                 facts::UseKind::Crosses { symbol } => Use::Crosses(symbol),
             };
@@ -65,7 +70,7 @@ impl From<&facts::Unit> for Unit {
         });
         let (uses, calls) = (uses.collect(), calls.into_iter().map(Into::into).collect());
         Self {
-            format: 2,
+            format: super::VERSION,
             source,
             unsupported,
             uses,
@@ -99,7 +104,8 @@ impl From<Unit> for facts::Unit {
                 Use::Compared => facts::UseKind::Compared,
                 Use::MemberPointer(slot) => facts::UseKind::MemberPointer(Slot(slot)),
                 Use::MemberCast(to) => facts::UseKind::MemberCast(to),
-                Use::RawAccess(place) => facts::UseKind::RawAccess { place },
+                Use::RawAccess(place) => facts::UseKind::RawAccess { place, other: None },
+                Use::TakenFor(it, place) => facts::UseKind::RawAccess { place, other: Some(it) },
                 Use::UnknownRead(place) => facts::UseKind::UnknownRead { place },
                 Use::Crosses(symbol) => facts::UseKind::Crosses { symbol },
             };

@@ -304,3 +304,37 @@ fn a_choice_between_imported_vtts_keeps_them_standard() {
     }
     .check();
 }
+
+/// The program calls the library's objects through an interface that it has written out again.
+fn taken_for_another<'a>(base: &'a str, expected: &'a str) -> Corner<'a> {
+    Corner {
+        header: r#"
+            #include <exception>
+            struct API Made { virtual int unused() { return 1; } virtual int value(); };
+            struct Plain {};
+            API Made *make();"#,
+        library: "int Made::value() { return 2; } Made *make() { return new Made; }",
+        program: r#"
+            namespace {
+            struct Seen { virtual int unused() { return 3; } virtual int value() { return 4; } };
+            struct Own : Seen, BASE { int value() override { return 5; } };
+            }
+            int main() {
+              Seen *all[] = {reinterpret_cast<Seen *>(make()), new Seen, new Own};
+              for (Seen *it : all) printf("%d\n", hide(it)->value());
+            }"#,
+        flags: base,
+        expected: ("Made", expected),
+        ..Corner::default()
+    }
+}
+
+#[test]
+fn classes_that_are_cast_to_each_other_share_one_layout() {
+    taken_for_another("-DBASE=Plain", "shared").check();
+}
+
+#[test]
+fn a_class_that_is_cast_to_a_standard_one_stays_standard() {
+    taken_for_another("-DBASE=std::exception", "keeps the standard layout").check();
+}

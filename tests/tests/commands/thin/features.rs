@@ -52,7 +52,7 @@ fn a_hot_call_with_two_small_targets_is_guarded_and_inlined() {
         link(&sandbox, OBJECTS, "", name);
         assert_eq!(sandbox.ok(&format!("./{name}")), OUTPUT);
         let code = code(&sandbox, name, "describe(Animal*)");
-        assert!(code.contains("cmpq") && !code.contains("call"), "{code}");
+        assert!(code.contains("cmpb") && !code.contains("call"), "{code}");
     }
 }
 
