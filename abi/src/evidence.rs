@@ -86,6 +86,8 @@ pub struct Input {
     /// The absolute path of the file or its archive, and the archive member.
     pub path: String,
     pub member: Option<String>,
+    /// The name by which the loader finds a shared library. A link may have it by any other.
+    pub soname: Option<String>,
     pub kind: InputKind,
     pub language: Language,
     pub symbols: Vec<OutsideSymbol>,

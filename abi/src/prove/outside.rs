@@ -98,7 +98,9 @@ pub fn is_trusted(input: &Input, trust: &Globs) -> bool {
 /// Each name by which `--relvt-trust` can mean an input.
 pub(super) fn input_names(input: &Input) -> impl Iterator<Item = String> {
     let member = input.member.iter().flat_map(|it| [format!("{}({it})", input.path), it.clone()]);
-    [input.name.clone(), input.path.clone()].into_iter().chain(member)
+    let directory = input.path.rsplit_once('/').map_or("", |(it, _)| it);
+    let loaded = input.soname.iter().map(move |it| format!("{directory}/{it}"));
+    [input.name.clone(), input.path.clone()].into_iter().chain(member).chain(loaded)
 }
 
 /// Returns the classes whose member pointers outside code names.

@@ -64,6 +64,7 @@ pub(super) fn parse(data: &[u8], path: &Path, blank: Input) -> Result<Native> {
             &dynamic.soname.as_deref().unwrap_or(path.as_os_str()).to_string_lossy(),
         )
         .to_owned(),
+        soname: dynamic.soname.as_deref().map(|it| it.to_string_lossy().into_owned()),
         note: crate::product::read_note(data)?,
         has_summary: file.section_by_name(summary::SECTION).is_some(),
         ..blank

@@ -270,3 +270,19 @@ fn a_base_in_the_executable_stays_shared_when_the_contract_is_written_again() {
     let sandbox = with_class_in_the_executable("Guest");
     assert_has(&sandbox.ok("relvt product out -o app.relvt"), "has not changed");
 }
+
+/// As a system has `libpng.so` for `libpng16.so.16`.
+#[test]
+fn trust_in_a_library_holds_for_a_link_that_has_it_by_another_name() {
+    let sandbox = linked_example();
+    sandbox.write("other.cpp", UNRELATED);
+    let app = format!("relvt c++ {APP} -L. -lother -Wl,-rpath,$PWD");
+    sandbox.ok(&format!(
+        "{NATIVE} -shared -fPIC other.cpp -o libother2.so.7 -Wl,-soname,libother2.so.7
+         ln -s libother2.so.7 libother.so; {app} 2>/dev/null
+         relvt product out -o app.relvt --trust libother2.so.7"
+    ));
+    link_example(&sandbox, CONTRACT);
+    assert_eq!(sandbox.ok(&format!("{app} {CONTRACT}; {RUN}")), AREAS);
+    assert_has(&sandbox.ok("relvt why app.relvt Square"), "shared");
+}
