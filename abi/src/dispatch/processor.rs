@@ -65,11 +65,6 @@ impl Processor {
         }
     }
 
-    /// Whether a call is shorter through a 64-bit distance than through one of 32 bits.
-    pub fn has_wide_slots(triple: &str) -> bool {
-        triple.starts_with("x86_64") && !triple.ends_with("x32")
-    }
-
     /// Whether LLVM has a convention here in which the callee saves the integer registers.
     pub fn has_preserve_most(triple: &str) -> bool {
         triple.starts_with("x86_64") || Self::of(triple) == Some(Self::AArch64)

@@ -1,6 +1,6 @@
 //! Writes a link's [`Summary`].
 
-use super::summary::{Cause, Class, Hierarchy, Summary, VERSION};
+use super::summary::{Cause, Class, Hierarchy, Summary, Tie, VERSION};
 use super::type_infos;
 use crate::decide::Link;
 use crate::evidence::InputKind;
@@ -33,12 +33,15 @@ pub(super) fn summary(link: Link, proof: &Proof, hierarchies: &[prove::Hierarchy
         Marker::Cast { from, to } => Some((from, to)),
         _ => None,
     });
+    let members = hierarchies.iter().zip(0..);
+    let members = members.flat_map(|(it, at)| it.classes.iter().map(move |&class| (class, at)));
     let describer = Describer {
         link,
         proof,
         loads_modules: prove::LOADERS.iter().any(|it| symbols.contains_key(it)),
         symbols,
         named: type_infos::named_by_code(program),
+        hierarchy_of: members.collect(),
         casts: casts.into_group_map().into_iter().collect(),
         uses: program
             .uses()
@@ -65,6 +68,7 @@ struct Describer<'a> {
     loads_modules: bool,
     symbols: FxHashMap<&'a str, SymbolId>,
     named: FxHashSet<ClassId>,
+    hierarchy_of: FxHashMap<ClassId, usize>,
     casts: FxHashMap<ClassId, Vec<ClassId>>,
     uses: FxHashMap<ClassId, Vec<&'a UseKind>>,
 }
@@ -91,7 +95,13 @@ impl Describer<'_> {
         let targets = hierarchy.classes.iter().filter_map(|it| self.casts.get(it)).flatten();
         let targets =
             targets.filter(|it| !index.contains_key(it)).flat_map(|&it| program.with_bases(it));
+        let ties = uses().filter_map(|it| {
+            let UseKind::RawAccess { place, other: Some(other) } = it else { return None };
+            let to = *self.hierarchy_of.get(&program.find_class(other)?)?;
+            Some(Tie { to, place: file_name(place).to_owned() })
+        });
         Hierarchy {
+            ties: ties.unique_by(|it| it.to).collect(),
             casts_to: targets.map(|it| program.classes[it].name.key()).sorted().dedup().collect(),
             classes: hierarchy.classes.iter().map(|&it| self.class(it)).collect(),
             causes: causes.collect(),

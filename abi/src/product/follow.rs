@@ -84,6 +84,7 @@ pub(super) fn follow(
     let (mut noted, mut listed, mut decided, mut is_exact) =
         (Vec::new(), FxHashSet::default(), Vec::new(), true);
 
+    let firsts = hierarchies.iter().map(|it| it.classes[0]).collect_vec();
     for (mut hierarchy, described) in
         hierarchies.into_iter().zip(with_outsiders(link, contract, summary))
     {
@@ -96,9 +97,7 @@ pub(super) fn follow(
             witness: it.witness.clone(),
         });
         hierarchy.causes = causes.collect();
-        // A cast can tie classes that the link alone gives different regimes.
-        let regimes = hierarchy.classes.iter().map(|&it| proof.regime(it));
-        let own = regimes.max_by_key(|it| *it == Regime::Resilient).unwrap_or_default();
+        let own = proof.regime(hierarchy.classes[0]);
         let layout = match choose(
             link,
             contract,
@@ -131,6 +130,7 @@ pub(super) fn follow(
         }
     }
     proof.overrule(link.program, decided);
+    check_ties(contract, summary, |at| proof.regime(firsts[at]))?;
 
     let outside = |is_cxx| {
         let wanted = contract.outside.iter().filter(|(_, it)| (**it == Outside::Cxx) == is_cxx);
@@ -146,6 +146,27 @@ pub(super) fn follow(
     };
     check_libraries(link, &note, "link both with one contract, which you may have to write again")?;
     Ok(Followed { note, listed })
+}
+
+/// `regime` gives that of each of the summary's hierarchies.
+fn check_ties(
+    contract: &Contract,
+    summary: &Summary,
+    regime: impl Fn(usize) -> Regime,
+) -> Result<(), Refusal> {
+    let relative = summary.hierarchies.iter().zip(0..).filter(|(_, at)| regime(*at).is_relative());
+    for (hierarchy, at) in relative {
+        let misfits = |it: &&summary::Tie| [regime(at), regime(it.to)] != [Regime::Shared; 2];
+        if let Some(tie) = hierarchy.ties.iter().find(misfits) {
+            let [own, other] = [at, tie.to].map(|it| &summary.hierarchies[it].classes[0].name);
+            let why = format!(
+                "class '{own}' is shared and '{other}' is not, and {} casts between them",
+                tie.place
+            );
+            return Err(misfit(contract, &why));
+        }
+    }
+    Ok(())
 }
 
 /// The summary's hierarchies, with the causes that this link's own stock inputs add.
@@ -209,7 +230,7 @@ fn choose(
             refuse(format!("class '{name}' is shared, but '{class}' {}{signs}", reason.describe()))
         }
         (Some(name), Some(other), _) => refuse(format!(
-            "class '{name}' is shared and '{other}' is standard, and a class or a cast joins them"
+            "class '{name}' is shared and '{other}' is standard, and a class derives from both"
         )),
         (Some(name), ..) if is_mapped => refuse(format!(
             "class '{name}' is shared, and so cannot be mapped\n>>> name it in --keep"

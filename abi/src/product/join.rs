@@ -6,7 +6,7 @@
 
 use super::contract::{self, Contract, Layout, Outside, VERSION};
 use super::outsiders::{Outsiders, trusts_object};
-use super::summary::{Cause, Hierarchy, Summary};
+use super::summary::{Cause, Hierarchy, Summary, Tie};
 use crate::Demangle;
 use crate::evidence::Input;
 use crate::options::{Globs, class_tails};
@@ -16,6 +16,8 @@ use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
+use std::ptr::from_ref;
 
 #[derive(Default)]
 pub struct Product {
@@ -55,6 +57,7 @@ pub fn prove(product: &Product, demangle: Demangle) -> Proved {
     let warnings = idle_globs(product, &merged, &objects);
     let binaries = outsiders.iter().collect();
     Outsiders { binaries, objects, keep, trust, demangle }.add_causes(&mut merged);
+    spread_over_ties(&groups, &mut merged);
 
     let cast_to =
         merged.iter().filter(|it| !it.causes.is_empty()).flat_map(|it| &it.casts_to).collect();
@@ -145,14 +148,28 @@ fn merge(shares: &[Share], product: &Product, demangle: Demangle) -> Hierarchy {
     whole
 }
 
+/// Keeps standard each hierarchy that is tied to a standard one.
+fn spread_over_ties(groups: &[Vec<Share>], merged: &mut [Hierarchy]) {
+    let shares = || groups.iter().zip(0..).flat_map(|(it, at)| it.iter().map(move |it| (it, at)));
+    let group_of: FxHashMap<_, usize> = shares().map(|((_, it), at)| (from_ref(*it), at)).collect();
+    let mut pending = merged.iter().positions(|it| !it.causes.is_empty()).collect_vec();
+    while let Some(standard) = pending.pop() {
+        let ties = groups[standard].iter().flat_map(|(module, it)| repeat(module).zip(&it.ties));
+        for (module, Tie { to, place }) in ties {
+            let other = group_of[&from_ref(&module.hierarchies[*to])];
+            if merged[other].causes.is_empty() {
+                let witness = Witness::new(Some(place), None);
+                merged[other].causes.push(Cause { reason: Reason::RawAccess, class: 0, witness });
+                pending.push(other);
+            }
+        }
+    }
+}
+
 /// `cast_to` has the keys of the classes that a cast of a standard class names.
 fn entry(shares: &[Share], whole: &Hierarchy, cast_to: &FxHashSet<&String>) -> contract::Hierarchy {
-    let owner = shares
-        .iter()
-        .map(|(module, _)| *module)
-        .unique_by(|&it| std::ptr::from_ref(it))
-        .exactly_one()
-        .ok();
+    let owner =
+        shares.iter().map(|(module, _)| *module).unique_by(|&it| from_ref(it)).exactly_one().ok();
     let is_seen = whole.is_exposed || whole.leaks_member_pointers();
     let layout = match (whole.causes.first(), owner) {
         (Some(_), _) => Layout::Standard,

@@ -2,16 +2,17 @@
 //! has against each, given that the product's other modules will follow the same contract.
 //!
 //! It describes the program before conversion, so a module that follows a contract can serve to
-//! write the next one. Users keep modules, so these types are version 1 of a stored format: JSON,
+//! write the next one. Users keep modules, so these types are a stored format: JSON,
 //! compressed with DEFLATE, in a section that is never loaded. Every field is required.
 
 use crate::verdict::{Reason, Witness};
 use miniz_oxide::{deflate, inflate};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// GNU `strip` removes only the sections that it takes for debug information, by their names.
 pub const SECTION: &str = ".line.relvt";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Far above what any module needs, and a bound on what a damaged one can cost.
 const MOST_BYTES: usize = 1 << 30;
@@ -52,6 +53,18 @@ pub struct Hierarchy {
     /// The keys of the classes outside it that `dynamic_cast` leads to, and of their bases. If it
     /// stays standard, those casts need their type_info objects.
     pub casts_to: Vec<String>,
+    /// Since version 2. Before, such a cast was one of the causes.
+    pub ties: Vec<Tie>,
+}
+
+/// Code casts one of a hierarchy's classes to or from an unrelated one that has a vptr too. Both must
+/// be shared, or both standard.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tie {
+    /// An index into the summary's hierarchies.
+    pub to: usize,
+    pub place: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,7 +107,7 @@ pub struct Cause {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("its summary has version {0}, and this relvt reads only version {VERSION}")]
+    #[error("its summary has version {0}, and this relvt reads only those up to {VERSION}")]
     Version(u32),
     #[error("its summary is damaged ({0})\n>>> link it again")]
     Damaged(String),
@@ -123,19 +136,30 @@ impl Summary {
         let damaged = |why: &dyn std::fmt::Display| Error::Damaged(why.to_string());
         let json = inflate::decompress_to_vec_zlib_with_limit(bytes, MOST_BYTES);
         let json = json.map_err(|it| damaged(&it))?;
-        match serde_json::from_slice(&json).map_err(|it| damaged(&it))? {
-            Heading { version: VERSION } => {}
+        let summary = match serde_json::from_slice(&json).map_err(|it| damaged(&it))? {
+            Heading { version: 1 } => serde_json::from_slice(&json).and_then(from_version_1),
+            Heading { version: VERSION } => serde_json::from_slice(&json),
             Heading { version } => return Err(Error::Version(version)),
-        }
-        let summary: Self = serde_json::from_slice(&json).map_err(|it| damaged(&it))?;
+        };
+        let summary: Self = summary.map_err(|it| damaged(&it))?;
         let is_whole = |it: &Hierarchy| {
-            !it.classes.is_empty() && it.causes.iter().all(|cause| cause.class < it.classes.len())
+            it.ties.iter().all(|tie| tie.to < summary.hierarchies.len())
+                && !it.classes.is_empty()
+                && it.causes.iter().all(|cause| cause.class < it.classes.len())
         };
         match summary.hierarchies.iter().all(is_whole) {
             true => Ok(summary),
             false => Err(damaged(&"it refers to a class that it does not list")),
         }
     }
+}
+
+fn from_version_1(mut summary: Value) -> serde_json::Result<Summary> {
+    let hierarchies = summary.get_mut("hierarchies").and_then(Value::as_array_mut);
+    for hierarchy in hierarchies.into_iter().flatten().filter_map(Value::as_object_mut) {
+        hierarchy.insert("ties".to_owned(), Value::Array(Vec::new()));
+    }
+    serde_json::from_value(summary)
 }
 
 impl Hierarchy {

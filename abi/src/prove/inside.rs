@@ -38,9 +38,11 @@ pub(super) fn find(link: Link, claims: &Claims, causes: &mut Causes) {
     }
     for (class, kind, _) in program.uses() {
         match kind {
-            // Shared tables have every slot at its standard index, so one serves for another.
+            // Shared tables have every slot at its standard index, so one serves for another. The
+            // summary ties the two hierarchies, so that they get one layout.
             UseKind::RawAccess { other: Some(other), .. }
-                if causes.is_in_product && program.find_class(other).is_some() => {}
+                if causes.is_in_product
+                    && program.find_class(other).is_some_and(|it| program.is_dynamic(it)) => {}
             UseKind::RawAccess { place, .. } => {
                 causes.add(class, Reason::RawAccess, Some(place), None)
             }

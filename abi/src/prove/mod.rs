@@ -135,7 +135,7 @@ pub fn prove(link: Link, claims: &Claims) -> Proof {
     let faults = check::check(program, &in_play, demangle);
     causes.add_faults(&faults);
 
-    let mut hierarchies = join(program, &in_play, claims.with(Regime::Mapped), &[]);
+    let mut hierarchies = join(program, &in_play, claims.with(Regime::Mapped));
     let mut regimes = index_vec![Regime::Standard; program.classes.len()];
     claims.with(Regime::Resilient).for_each(|it| regimes[it] = Regime::Resilient);
     let mut allowance = options.limit.unwrap_or(usize::MAX);
@@ -201,13 +201,11 @@ fn classes_in_play(
     in_play
 }
 
-/// Returns the hierarchies that have a table, or one of the `wanted` classes. Each pair of `tied`
-/// classes is in one hierarchy too.
+/// Returns the hierarchies that have a table, or one of the `wanted` classes.
 fn join(
     program: &Program,
     in_play: &IndexVec<ClassId, bool>,
     wanted: impl Iterator<Item = ClassId>,
-    tied: &[(ClassId, ClassId)],
 ) -> Vec<Hierarchy> {
     let classes = || program.classes.indices().filter(|&class| in_play[class]);
     let dynamic_bases = |class| program.bases(class).filter(|&base| program.is_dynamic(base));
@@ -216,9 +214,6 @@ fn join(
         for base in dynamic_bases(class) {
             sets.union(class.index(), base.index());
         }
-    }
-    for (class, other) in tied {
-        sets.union(class.index(), other.index());
     }
     for part in &program.parts {
         for class in &part.classes {

@@ -41,13 +41,8 @@ pub fn within_product(link: Link, claims: &Claims, alone: &Proof) -> Vec<Hierarc
         .chain(owners.values().copied())
         .chain(claims.with(Regime::Mapped));
     let in_play = classes_in_play(program, &causes, used.filter(|&it| program.is_dynamic(it)));
-    // An object that is taken for one of an unrelated class must have that class's layout.
-    let tied = program.uses().filter_map(|(class, kind, _)| match kind {
-        UseKind::RawAccess { other, .. } => Some((class, program.find_class(other.as_ref()?)?)),
-        _ => None,
-    });
-    let all = program.classes.indices().filter(|&it| in_play[it]);
-    let mut hierarchies = join(program, &in_play, all, &tied.collect_vec());
+    let mut hierarchies =
+        join(program, &in_play, program.classes.indices().filter(|&it| in_play[it]));
     for hierarchy in &mut hierarchies {
         let found = hierarchy.classes.iter().flat_map(|&it| causes.of(it));
         hierarchy.causes = found.sorted_by_key(|it| it.reason).collect();

@@ -65,6 +65,11 @@ fn export(program: &mut Program) {
     }
 }
 
+fn as_version_1(summary: &Summary) -> Vec<u8> {
+    let json = serde_json::to_string(&Summary { version: 1, ..summary.clone() }).unwrap();
+    miniz_oxide::deflate::compress_to_vec_zlib(json.replace(",\"ties\":[]", "").as_bytes(), 2)
+}
+
 #[test]
 fn a_shared_call_arrives_and_every_slot_has_its_standard_index() {
     let (mut made, mut checked) = (0, 0);
@@ -169,6 +174,10 @@ fn a_contract_a_summary_and_a_note_read_back() {
             let stored = stored_summary(&decisions);
             assert_eq!(Summary::decode(stored).unwrap(), *summary, "seed {seed}");
             assert_eq!(summary.encode(), stored, "seed {seed}");
+            assert_eq!(
+                Summary::decode(&as_version_1(summary)).unwrap().hierarchies,
+                summary.hierarchies
+            );
             assert!(Summary::decode(&stored[..stored.len() / 2]).is_err(), "seed {seed}");
 
             let stored = stored_note(&decisions);

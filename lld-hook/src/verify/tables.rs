@@ -66,14 +66,14 @@ pub fn check(file: &Linked) -> Result<Option<Tables>> {
     if let Some(relocation) = file.relocations.iter().find(|it| overlaps(it.place)) {
         bail!("a dynamic relocation is applied within {name}, at {:#x}", relocation.place);
     }
-    check_reach(file, &found, |_| file.machine == object::elf::EM_RISCV)?;
+    check_reach(file, &found)?;
     let slots = found.map.map(|map| check_slots(file, &found, map)).transpose()?;
     Ok(Some(Tables { bytes: range.end - range.start, slots }))
 }
 
-/// lld refuses a distance that does not fit 32 bits, except in a wide slot and on RISC-V.
-fn check_reach(file: &Linked, tables: &Found, wanted: impl Fn(&Section) -> bool) -> Result<()> {
-    let checked = |it: &&Section| !it.addresses.is_empty() && wanted(it);
+/// lld refuses a distance that does not fit 32 bits, except on RISC-V, where it cuts it short.
+fn check_reach(file: &Linked, tables: &Found) -> Result<()> {
+    let checked = |it: &&Section| file.machine == object::elf::EM_RISCV && !it.addresses.is_empty();
     for Section { name, addresses, .. } in file.sections.iter().filter(checked) {
         let span =
             addresses.end.max(tables.addresses.end) - addresses.start.min(tables.addresses.start);
@@ -88,13 +88,24 @@ fn check_slots(file: &Linked, tables: &Found, map: &[u8]) -> Result<u64> {
         let slots = words.get(run.first as usize / 4..).and_then(|it| it.get(..run.count as usize));
         let slots = slots
             .with_context(|| format!("a slot lies past the end of {}", tables.section.name))?;
-        for (&word, offset) in slots.iter().zip((u64::from(run.first)..).step_by(4)) {
+        for (&word, offset) in slots.iter().zip((run.first..).step_by(4)) {
             let distance = i64::from(run.point) + i64::from(i32::from_le_bytes(word));
-            let (slot, target) = (start.wrapping_add(offset), start.wrapping_add_signed(distance));
-            if !file.is_code(target) {
-                check_reach(file, tables, |it| file.is_code(it.addresses.start))?;
-                bail!("the slot at {slot:#x} leads to {target:#x}, which is not code");
-            }
+            let (slot, target) =
+                (start.wrapping_add(offset.into()), start.wrapping_add_signed(distance));
+            // lld does not check the range of a wide slot, whose low half must do by itself.
+            let wide =
+                tables.contents[offset as usize..].first_chunk().map(|it| i64::from_le_bytes(*it));
+            let far = wide.filter(|&it| i32::try_from(it).is_err());
+            let far = far.map(|it| start.wrapping_add(run.point.into()).wrapping_add_signed(it));
+            ensure!(
+                file.machine != object::elf::EM_X86_64 || !far.is_some_and(|it| file.is_code(it)),
+                "the slot at {slot:#x} leads to code more than 2 GiB from {}",
+                tables.section.name
+            );
+            ensure!(
+                file.is_code(target),
+                "the slot at {slot:#x} leads to {target:#x}, which is not code"
+            );
             checked += 1;
         }
     }

@@ -6,7 +6,6 @@
 use crate::llvm::{Call, Function, Ir};
 use crate::prepare::{self, Heat, Reach};
 use itertools::Itertools;
-use relvt_abi::dispatch::Processor;
 use relvt_abi::marker::Marker;
 use relvt_abi::plan::Lowering;
 use relvt_abi::program::{Program, SymbolId};
@@ -36,7 +35,7 @@ impl<'m> Calls<'m> {
         let calls = reads.into_iter().zip(prepare::warm_calls(ir, &markers, &mut heat));
         let warm = calls.flat_map(|(read, it)| it.into_iter().map(move |it| (read, it.0, it.1)));
         let warm = warm.sorted_by(|(.., a), (.., b)| b.total_cmp(a)).collect_vec();
-        program.has_wide_slots = Processor::has_wide_slots(&ir.triple());
+        program.has_wide_slots = has_wide_slots(ir);
         for &(read, _, weight) in &warm {
             *program.weights.entry(program.reads[read].symbol).or_default() += weight;
         }
@@ -86,6 +85,15 @@ impl<'m> Calls<'m> {
         }
         guarded.len()
     }
+}
+
+/// Only on x86-64 is a call shorter through a wide slot. Under the large code model a function may
+/// lie further away than the slot's low half can say, and lld would not notice.
+pub fn has_wide_slots(ir: Ir) -> bool {
+    const LARGE: i64 = 4;
+    let models = ir.flags(|it| it == "Code Model");
+    let is_large = models.iter().any(|it| it.elements()[2].integer() == Some(LARGE));
+    ir.triple().starts_with("x86_64") && ir.pointer_size() == 8 && !is_large
 }
 
 /// The virtual calls' markers, each with the index of its read.

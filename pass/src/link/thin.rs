@@ -5,6 +5,7 @@
 //! backends, none of which needs the plugin.
 
 use super::decide;
+use super::speed::has_wide_slots;
 use crate::emit::{self, Flavour, Placement, Writer};
 use crate::export;
 use crate::llvm::Linkage::{LLVMAvailableExternallyLinkage, LLVMExternalLinkage};
@@ -40,7 +41,7 @@ pub fn plan(merged: &mut Module, request: &'static Request, planning: &Planning)
     let Joined { mut program, features, sites } =
         join(full, fragments, &resolutions, &request.options)?;
     let mut target = target.unwrap_or_else(|| merged.sibling("relvt", |_| true));
-    program.has_wide_slots = target.edit(|ir| Processor::has_wide_slots(&ir.triple()));
+    program.has_wide_slots = target.edit(has_wide_slots);
     program.weights = dispatch::weights(&program, &sites);
     let decided = decide(request, program, evidence)?;
 

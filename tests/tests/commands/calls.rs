@@ -167,9 +167,22 @@ fn a_distance_past_32_bits_is_refused() {
         sandbox.write("far.ld", "SECTIONS { far 0x200000000 : { *(far) } } INSERT AFTER .bss;");
         let message = sandbox.fails(&format!("relvt c++ -O2 {flags} {far} main.cpp -o main"));
         assert!(
-            message.contains("relvt_vtables") || message.contains("2 GiB from .rodata"),
+            message.contains("relvt_vtables") || message.contains("2 GiB from"),
             "{flags}: {message}"
         );
         assert!(!sandbox.path("main").exists());
     }
+}
+
+/// Here the low half of the slot's distance leads into `.text`, and so looks right.
+#[test]
+fn a_wide_slot_past_32_bits_is_refused_wherever_its_low_half_leads() {
+    let program =
+        PROGRAM.replace("void grow() override", "[[gnu::section(\"far\")]] void grow() override");
+    let sandbox = Sandbox::with(&[("main.cpp", &program)]);
+    let script = "SECTIONS { far ADDR(.text) + 0x200000000 : { *(far) } } INSERT AFTER .bss;";
+    sandbox.write("far.ld", script);
+    let flags = "-fno-asynchronous-unwind-tables -fno-exceptions -Wl,-T,far.ld";
+    let message = sandbox.fails(&format!("relvt c++ -O2 {flags} main.cpp -o main"));
+    assert!(message.contains("leads to code more than 2 GiB from"), "{message}");
 }

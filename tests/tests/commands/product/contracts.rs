@@ -286,3 +286,15 @@ fn trust_in_a_library_holds_for_a_link_that_has_it_by_another_name() {
     assert_eq!(sandbox.ok(&format!("{app} {CONTRACT}; {RUN}")), AREAS);
     assert_has(&sandbox.ok("relvt why app.relvt Square"), "shared");
 }
+
+#[test]
+fn a_new_cast_from_a_shared_class_needs_a_new_contract() {
+    let sandbox = product_example();
+    let late = "#include \"shape.h\"
+        struct Other { virtual int first() = 0; };
+        int call(Shape *it) { return reinterpret_cast<Other *>(it)->first(); }";
+    sandbox.write("late.cpp", late);
+    let told = sandbox
+        .fails(&format!("relvt c++ -fPIC -shared late.cpp -Lout -lshapes -o late.so {CONTRACT}"));
+    assert_has(&told, "'Shape' is shared and 'Other' is not, and late.cpp:3 casts between them");
+}

@@ -334,6 +334,31 @@ fn classes_that_are_cast_to_each_other_share_one_layout() {
     taken_for_another("-DBASE=Plain", "shared").check();
 }
 
+/// As for an interface that a library of C implements.
+#[test]
+fn a_cast_does_not_lend_a_table_to_a_class_that_has_none() {
+    Corner {
+        header: r#"
+            struct API Stream { virtual int unused() = 0; virtual int read() = 0; };
+            struct API Widget { virtual int value(); };
+            API Widget *as_handle(Stream *);"#,
+        library: r#"
+            int Widget::value() { return 1; }
+            Widget *as_handle(Stream *it) { return reinterpret_cast<Widget *>(it); }"#,
+        program: r#"
+            static int read(void *) { return 42; }
+            static int (*const table[])(void *) = {nullptr, read};
+            static const void *const by_hand = table;
+            int main() {
+              Stream *stream = static_cast<Stream *>(hide((void *)&by_hand));
+              printf("%d %d\n", hide(new Widget)->value(), stream->read());
+            }"#,
+        expected: ("Widget", "library.cpp:3"),
+        ..Corner::default()
+    }
+    .check();
+}
+
 #[test]
 fn a_class_that_is_cast_to_a_standard_one_stays_standard() {
     taken_for_another("-DBASE=std::exception", "keeps the standard layout").check();
