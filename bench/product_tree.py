@@ -148,10 +148,14 @@ class Tree:
             for module in self.find(recipe.modules + recipe.plugins + recipe.unmeasured):
                 module.unlink()
             self.response.write_text(shlex.join(flags))
+            self._set_stamp("built", None)
             self._set_stamp("linked", key)
-        self._progress(step)
-        for command in recipe.build:
-            run(self.expand(command), self.directory)
+        # A second run of a build system is not always idle: Qt's compiles much of Widgets again.
+        if self._stamp("built") != self.workspace.bench_digest:
+            self._progress(step)
+            for command in recipe.build:
+                run(self.expand(command), self.directory)
+            self._set_stamp("built", self.workspace.bench_digest)
 
     def _stamp(self, name: str) -> str | None:
         path = self.directory / f"bench-{name}.stamp"
