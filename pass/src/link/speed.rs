@@ -91,6 +91,10 @@ impl<'m> Calls<'m> {
 /// lie further away than the slot's low half can say, and lld would not notice.
 pub fn has_wide_slots(ir: Ir) -> bool {
     const LARGE: i64 = 4;
+    // LLVM 19 gives the distance to a virtual function a relocation that has only 32 bits.
+    if relvt_abi::LLVM_VERSION <= 19 {
+        return false;
+    }
     let models = ir.flags(|it| it == "Code Model");
     let is_large = models.iter().any(|it| it.elements()[2].integer() == Some(LARGE));
     ir.triple().starts_with("x86_64") && ir.pointer_size() == 8 && !is_large
