@@ -1,12 +1,13 @@
 """Builds products of several modules with stock LTO and under a contract, and compares them."""
 
 import hashlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypedDict
 
 from bench import callgrind
 from bench.casts import REPEATS, RETURN_INSTRUCTIONS
+from bench.compare import compare
 from bench.journal import Journal
 from bench.process import Failure, progress, run
 from bench.product_recipe import ProductRecipe
@@ -34,14 +35,6 @@ CASTS = ProductRecipe(
 )
 
 
-class Outcome(TypedDict, total=False):
-    output: str
-    """A digest of what must be the same in every build."""
-    figures: Figures
-    failure: str
-    """In place of those, for a build that may fail."""
-
-
 def measure(
     workspace: Workspace,
     journal: Journal,
@@ -49,33 +42,14 @@ def measure(
     variants: list[Variant],
     keep_contract: bool,
 ) -> Product:
-    result = Product(
-        name=recipe.name, title=recipe.title, targets=recipe.targets, builds={}, failures={}
-    )
-    outputs: list[str] = []
-
-    def outcome(variant: Variant) -> Outcome:
+    def attempt(variant: Variant) -> tuple[str, Callable[[], Figures]]:
         tree = Tree(workspace, recipe, variant)
-        try:
-            tree.build(keep_contract)
-            output = _test(tree)
-            if outputs and output != outputs[0]:
-                raise Failure("the output differs from the stock build's")
-        except Failure as failure:
-            if not variant.may_fail:
-                raise Failure(f"{recipe.name}, {variant.title}: {failure}") from failure
-            progress(f"{recipe.name} does not survive: {failure}")
-            return Outcome(failure=failure.cause)
-        return Outcome(output=output, figures=_figures(tree))
+        tree.build(keep_contract)
+        return _test(tree), partial(_figures, tree)
 
-    for variant in variants:
-        found = journal.step(f"product {recipe.name}, {variant.name}", partial(outcome, variant))
-        if "failure" in found:
-            result["failures"][variant.name] = found["failure"]
-        else:
-            result["builds"][variant.name] = found["figures"]
-            outputs.append(found["output"])
-    return result
+    name, title, targets = recipe.name, recipe.title, recipe.targets
+    builds, failures = compare(journal, f"product {name}", variants, attempt)
+    return Product(name=name, title=title, targets=targets, builds=builds, failures=failures)
 
 
 def measure_casts(workspace: Workspace) -> list[SharedCast]:

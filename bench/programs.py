@@ -1,11 +1,12 @@
 """Builds a real program in each variant, runs its test, and measures the builds that pass."""
 
 import hashlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypedDict
 
 from bench import build, callgrind, debian, qemu
+from bench.compare import compare
 from bench.journal import Journal
 from bench.process import Failure, Finished, progress, run
 from bench.recipe import Recipe, expand
@@ -17,47 +18,21 @@ from bench.workspace import WORKLOADS, Workspace
 TEST_SECONDS = 600
 
 
-class Outcome(TypedDict, total=False):
-    figures: Figures
-    output: str
-    """A digest of what the test printed."""
-    failure: str
-    """In place of those, for a build that may fail."""
-
-
 def measure(
     workspace: Workspace, journal: Journal, recipe: Recipe, variants: list[Variant]
 ) -> Program:
     subject, probe = Subject(workspace, recipe), Probe(workspace)
-    result = Program(name=recipe.name, lto=recipe.lto, builds={}, failures={})
-    # By processor, what the first build prints. That is a stock one.
-    outputs: dict[bool, str] = {}
 
-    def outcome(variant: Variant) -> Outcome:
+    def attempt(variant: Variant) -> tuple[str, Callable[[], Figures]]:
         progress(f"{recipe.name}: {variant.name}")
-        try:
-            link, output = subject.build(variant), subject.test(variant)
-            if recipe.same_output and output != outputs.get(variant.is_emulated, output):
-                raise Failure("the output differs from the stock build's")
-        except Failure as failure:
-            if not variant.may_fail:
-                raise Failure(f"{recipe.name}, {variant.name}: {failure}") from failure
-            progress(f"{recipe.name} does not survive: {failure}")
-            return Outcome(failure=failure.cause)
-        return Outcome(figures=subject.figures(variant, link, probe), output=output)
+        link, output = subject.build(variant), subject.test(variant)
+        return output if recipe.same_output else "", partial(subject.figures, variant, link, probe)
 
-    for variant in variants:
-        found = journal.step(f"{recipe.name}, {variant.name}", partial(outcome, variant))
-        if "failure" in found:
-            result["failures"][variant.name] = found["failure"]
-        else:
-            result["builds"][variant.name] = found["figures"]
-            outputs.setdefault(variant.is_emulated, found["output"])
-
-    native = [it for it in variants if it.name in result["builds"] and not it.is_emulated]
+    builds, failures = compare(journal, recipe.name, variants, attempt)
+    native = [it for it in variants if it.name in builds and not it.is_emulated]
     for name, time in probe.microseconds({it.name: subject.binary(it) for it in native}).items():
-        result["builds"][name]["startup_microseconds"] = time
-    return result
+        builds[name]["startup_microseconds"] = time
+    return Program(name=recipe.name, lto=recipe.lto, builds=builds, failures=failures)
 
 
 class Subject:
