@@ -1,4 +1,4 @@
-//! Tells the command where cargo puts the plugin, and makes the links that cargo cannot name.
+//! Tells the command where cargo puts the plugin and what that serves, and makes the links that cargo cannot name.
 
 use std::path::PathBuf;
 use std::{env, fs, io, os::unix};
@@ -12,6 +12,8 @@ fn main() -> io::Result<()> {
     // links nothing, and gets an empty file.
     let plugin = profile.join("deps/librelvt.so");
     println!("cargo::rustc-env=RELVT_PLUGIN={}", plugin.display());
+    let versions = env::var("DEP_RELVT_VERSIONS").expect("the plugin's build.rs sets it");
+    fs::write(out.join("versions.rs"), format!("[{versions}]"))?;
     let links = [
         "ld.relvt",
         "relvt-c++",

@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     container:
       image: rust:1-bookworm
       # The debuggers trace their programs, and they and the sanitizers turn randomisation off.
@@ -19,4 +19,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup component add clippy rustfmt
-      - run: ci/test
+      # It installs the versions of LLVM that Debian lacks.
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run

@@ -46,8 +46,5 @@ pub fn digest<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> u64 {
     })
 }
 
-/// The version of LLVM whose Clang and lld can load the plugin.
-pub const LLVM_VERSION: u32 = if cfg!(feature = "llvm-19") { 19 } else { 22 };
-
 /// Turns a mangled symbol into what a C++ programmer would write.
 pub type Demangle<'a> = &'a dyn Fn(&str) -> String;

@@ -28,6 +28,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether calls may get guards and wide slots. Only the functions that the packed layout drops
+    /// pay for those. In audit mode a vptr holds a decoy, which no guard would know.
+    pub fn tunes_calls(&self) -> bool {
+        self.layout == Layout::Packed && self.call_form() == CallForm::Auto
+    }
+
     /// A stub reads the vptr by itself, and would find the audit's decoy.
     pub fn call_form(&self) -> CallForm {
         if self.audit { CallForm::Inline } else { self.calls }

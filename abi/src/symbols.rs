@@ -29,7 +29,12 @@ pub const FRAGMENT_TAG: &str = "relvt.fragment.";
 /// Starts the name of the function that calls a marker if the link has a plan.
 pub const WRAPPER_PREFIX: &str = "relvt_or_standard.";
 
-/// The attribute of each such wrapper, and of each marker that the plan defines.
+/// Defined by an object that was compiled with ThinLTO and control-flow integrity, and so not marked.
+pub const THIN_CFI: &str = "relvt.split_for_cfi";
+/// The attribute of each function of a marked file that has checks of control-flow integrity.
+pub const CHECKS_MARKED: &str = "relvt-checks";
+
+/// The attribute of each wrapper of a marker, and of each marker that the plan defines.
 pub const INLINED: &str = "relvt-marker";
 
 /// The symbol that shows, in a bitcode file's symbol table, that all of its code was marked. It

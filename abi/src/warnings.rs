@@ -16,6 +16,10 @@ pub const THIN_LTO: &str = "code built with ThinLTO keeps standard vtables unles
     compiles and links it\n>>> use 'relvt c++' or the flags from 'relvt flags', and no \
     -fsplit-lto-unit or -funified-lto";
 
+pub const THIN_CFI: &str = "code built with both ThinLTO and -fsanitize=cfi keeps standard vtables: \
+    Clang splits each such object in two, and relvt converts only whole ones\n\
+    >>> use -flto=full, under which classes convert and are still checked";
+
 pub const FOR_BOLT: &str = "with --emit-relocs BOLT moves functions, and does not update 32-bit \
     distances to them\n>>> link without it: BOLT then optimises each function in its place";
 
@@ -62,7 +66,11 @@ pub fn warnings(program: &Program, evidence: &Evidence, proof: &Proof) -> Vec<St
         return vec![all_kept(&why)];
     }
     let mut warnings = Vec::new();
-    if evidence.inputs.iter().any(|input| input.kind == InputKind::ThinLto && input.may_be_cxx()) {
+    let thin =
+        || evidence.inputs.iter().filter(|it| it.kind == InputKind::ThinLto && it.may_be_cxx());
+    if thin().flat_map(|it| &it.symbols).any(|it| it.name == crate::symbols::THIN_CFI) {
+        warnings.push(THIN_CFI.to_owned());
+    } else if thin().next().is_some() {
         warnings.push(THIN_LTO.to_owned());
     } else if program.units.is_empty() {
         warnings.push(NOTHING_MARKED.to_owned());

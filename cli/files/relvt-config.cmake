@@ -18,6 +18,22 @@
 
 set(relvt_VERSION @VERSION@)
 
+# CMake may have found the llvm-ar of an earlier LLVM, which refuses this compiler's bitcode.
+function(_relvt_update_archiver)
+  foreach(tool AR RANLIB)
+    execute_process(COMMAND "${CMAKE_${tool}}" --version OUTPUT_VARIABLE banner ERROR_QUIET)
+    string(REGEX MATCH "^[0-9]+" wanted "${CMAKE_CXX_COMPILER_VERSION}")
+    if(banner MATCHES "LLVM version ([0-9]+)" AND CMAKE_MATCH_1 LESS wanted)
+      # GNU's archiver stores what it cannot read, and lld needs no index.
+      string(TOLOWER ${tool} name)
+      find_program(RELVT_${tool} NAMES llvm-${name}-${wanted} ${name} REQUIRED)
+      set(CMAKE_${tool} "${RELVT_${tool}}" CACHE FILEPATH "" FORCE)
+      set(CMAKE_${tool} "${RELVT_${tool}}" PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+_relvt_update_archiver()
+
 function(relvt_enable target)
   cmake_parse_arguments(PARSE_ARGV 1 given "THIN;DEBUG" PRODUCT OPTIONS)
   if(given_UNPARSED_ARGUMENTS)
@@ -26,10 +42,10 @@ function(relvt_enable target)
   if("${given_KEYWORDS_MISSING_VALUES}" MATCHES PRODUCT)
     message(FATAL_ERROR "relvt_enable: PRODUCT needs the path of a contract")
   endif()
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^@LLVM@[.]")
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^(@LLVM_PATTERN@)[.]")
     message(FATAL_ERROR
       "relvt needs Clang @LLVM@, and the compiler is ${CMAKE_CXX_COMPILER_ID} "
-      "${CMAKE_CXX_COMPILER_VERSION}: configure with -DCMAKE_CXX_COMPILER=clang++-@LLVM@")
+      "${CMAKE_CXX_COMPILER_VERSION}: set CMAKE_CXX_COMPILER to it")
   endif()
   set(home "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   get_filename_component(linker "${home}/../../@COMMANDS@/ld.relvt" ABSOLUTE)
@@ -45,7 +61,10 @@ function(relvt_enable target)
   endif()
 
   # C needs no marking, so it can keep any compiler.
-  set(flags @PLUGIN_OPTIONS@)
+  set(flags -fpass-plugin=)
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
+    list(APPEND flags -fplugin=)
+  endif()
   list(TRANSFORM flags APPEND "${home}/librelvt.so")
   foreach(flag ${lto} ${flags} @CACHE_SALT@)
     target_compile_options(${target} PRIVATE "$<$<AND:${active},$<COMPILE_LANGUAGE:CXX>>:${flag}>")

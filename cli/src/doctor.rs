@@ -2,10 +2,10 @@
 
 use crate::install::{CXX, Installation, tools};
 use anyhow::{Context, Result, ensure};
-use relvt_abi::LLVM_VERSION;
 use relvt_lld_hook::elf::Linked;
+use relvt_lld_hook::toolchain::list;
 use relvt_lld_hook::verify::verify;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 const PROGRAM: &str = "#include <typeinfo>
@@ -20,34 +20,28 @@ int main() {
 
 /// Also says whether all is well.
 pub fn run() -> (String, bool) {
-    let installation = Installation::examine();
-    let path = |found: Result<PathBuf>| found.map(|it| it.display().to_string());
-    let mut checks =
-        vec![("compiler", path(tools::clang("clang++"))), ("linker", path(tools::lld()))];
-    match installation {
+    let shown = |it: tools::Tool| format!("{} (LLVM {})", it.path.display(), it.version);
+    let checks = match Installation::examine() {
         Ok(installation) => {
-            checks.push(("plugin", path(Ok(installation.plugin()))));
+            let plugin =
+                format!("{}, for LLVM {}", installation.plugin().display(), list(tools::SERVED));
+            let mut checks = vec![
+                ("compiler", tools::clang("clang++", &installation).map(shown)),
+                ("linker", tools::lld(None).map(shown)),
+                ("plugin", Ok(plugin)),
+            ];
             if checks.iter().all(|it| it.1.is_ok()) {
                 checks.push(("test program", try_program(&installation.commands.join(CXX))));
             }
+            checks
         }
-        Err(error) => checks.push(("plugin", Err(error))),
-    }
+        Err(error) => vec![("plugin", Err(error))],
+    };
     let lines = checks.iter().map(|(name, outcome)| match outcome {
         Ok(detail) => format!("ok      {name}: {detail}\n"),
         Err(error) => format!("FAILED  {name}: {error:#}\n"),
     });
-    let outdated = which::which("llvm-ar").ok().filter(|it| tools::outdated_archiver(it));
-    let note = outdated.map(|it| {
-        format!(
-            "note    archiver: {} is too old to make static libraries of these objects\n\
-             >>> give Meson AR=llvm-ar-{LLVM_VERSION}, and CMake \
-             -DCMAKE_AR=/usr/bin/llvm-ar-{LLVM_VERSION} \
-             -DCMAKE_RANLIB=/usr/bin/llvm-ranlib-{LLVM_VERSION}\n",
-            it.display()
-        )
-    });
-    (lines.chain(note).collect(), checks.iter().all(|it| it.1.is_ok()))
+    (lines.collect(), checks.iter().all(|it| it.1.is_ok()))
 }
 
 fn try_program(driver: &Path) -> Result<String> {

@@ -1,9 +1,8 @@
 //! `relvt c++` and `relvt cc`: Clang with relvt's flags in front, so that the user's own win.
 
-use crate::caches;
 use crate::install::{Installation, build_id, tools};
+use crate::{archiver, caches};
 use anyhow::{Context, Result};
-use relvt_abi::LLVM_VERSION;
 use relvt_abi::evidence::ASSEMBLED;
 use relvt_lld_hook::arguments::with_path;
 use relvt_lld_hook::survey::Choices;
@@ -11,11 +10,10 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-/// Clang 19 loads a pass plugin only after it has parsed, too late for the front end.
-pub const PLUGIN_OPTIONS: &[&str] = match LLVM_VERSION {
-    19 => &["-fplugin=", "-fpass-plugin="],
-    _ => &["-fpass-plugin="],
-};
+/// Before 22, Clang loads a pass plugin only after it has parsed, too late for the front end.
+pub fn plugin_options(version: u32) -> &'static [&'static str] {
+    if version < 22 { &["-fplugin=", "-fpass-plugin="] } else { &["-fpass-plugin="] }
+}
 
 pub enum Language {
     C,
@@ -27,28 +25,30 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
         Language::C => ("clang", "--driver-mode=gcc"),
         Language::Cxx => ("clang++", "--driver-mode=g++"),
     };
-    let clang = tools::clang(name)?;
+    let installation = Installation::prepare()?;
+    let tools::Tool { path: clang, version, .. } = tools::clang(name, &installation)?;
     if arguments.first().is_some_and(|it| it == caches::QUESTION) {
         println!("{}", caches::identity(&clang)?);
         return Ok(ExitCode::SUCCESS);
     }
-    let (mut command, installation) = (Command::new(&clang), Installation::prepare()?);
+    let mut command = Command::new(&clang);
     // With no LTO there is nothing to mark, and the user may have any linker.
-    let Choices { disables_lto, other_linker } = Choices::of(arguments);
+    let Choices { disables_lto, other_linker, .. } = Choices::of(arguments);
     let has_lto =
         !disables_lto || arguments.iter().any(|it| it.as_encoded_bytes().starts_with(b"@"));
     let steps = Steps { compile: has_lto, link: has_lto || other_linker.is_none() };
     // Clang knows which of its steps it will run; the flags of the others must not draw a warning.
-    command.args([mode, "--start-no-unused-arguments"]).args(flags(&installation, steps));
+    command.args([mode, "--start-no-unused-arguments"]).args(flags(&installation, steps, version));
     command.args((!steps.compile).then(|| with_path("-idirafter", &installation.headers())));
     command.args(caches::flags(&installation, &clang, arguments)?);
-    // Clang 19 does not pass this on by itself.
-    if LLVM_VERSION == 19 && arguments.iter().any(|it| it == "-ffat-lto-objects") {
+    command.args(has_lto.then(|| archiver::flags(version, arguments)).flatten());
+    // Early versions of Clang do not pass this on by themselves.
+    if version < 22 && arguments.iter().any(|it| it == "-ffat-lto-objects") {
         command.arg("-Wl,--fat-lto-objects");
     }
-    // Only the assembler gets these. Clang 19 has no such option, and would give them to the
-    // compiler too.
-    if LLVM_VERSION >= 22 {
+    // Only the assembler gets these. Before 21 Clang has no such option, and would give them to
+    // the compiler too.
+    if version >= 21 {
         command.args(["-Xclangas=--defsym".to_owned(), format!("-Xclangas={ASSEMBLED}=1")]);
     }
     command.arg("--end-no-unused-arguments").args(arguments);
@@ -58,7 +58,8 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
 /// One line, quoted for a shell.
 pub fn flags_text(compile: bool, link: bool) -> Result<String> {
     let mut words = Vec::new();
-    let flags = flags(&Installation::prepare()?, Steps { compile, link });
+    // The compiler is unknown, and the flags for the oldest suit them all.
+    let flags = flags(&Installation::prepare()?, Steps { compile, link }, tools::SERVED[0]);
     for flag in flags.into_iter().chain(compile.then(|| cache_salt().into())) {
         let flag = flag.to_str().context("relvt is installed under a path that is not UTF-8")?;
         // A plain word stays plain, because `$(relvt flags ...)` does not remove quotes.
@@ -79,10 +80,15 @@ struct Steps {
     link: bool,
 }
 
-fn flags(installation: &Installation, Steps { compile, link }: Steps) -> Vec<OsString> {
+fn flags(
+    installation: &Installation,
+    Steps { compile, link }: Steps,
+    version: u32,
+) -> Vec<OsString> {
     let mut flags = vec![OsString::from("-flto")];
     if compile {
-        flags.extend(PLUGIN_OPTIONS.iter().map(|it| with_path(it, &installation.plugin())));
+        flags
+            .extend(plugin_options(version).iter().map(|it| with_path(it, &installation.plugin())));
         flags.push(with_path("-idirafter", &installation.headers()));
     }
     if link {

@@ -1,6 +1,7 @@
 //! The `relvt` command. Under its other names, it is the linker or a compiler.
 
 mod abi;
+mod archiver;
 mod caches;
 mod commands;
 mod companions;

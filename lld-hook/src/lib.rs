@@ -20,4 +20,5 @@ mod stored;
 pub mod survey;
 pub mod text;
 pub mod thin;
+pub mod toolchain;
 pub mod verify;

@@ -44,8 +44,14 @@ impl Plugin for Relvt {
     }
 }
 
+/// LLVM's function returns the structure, whose size depends on the version. The caller passes the
+/// place for it, on x86-64 as the first argument and on AArch64 in `x8`.
 #[allow(unsafe_code, reason = "LLVM looks for this name, and no other symbol has it")]
 #[unsafe(export_name = "llvmGetPassPluginInfo")]
-extern "C" fn plugin_info() -> PluginInfo {
-    PluginInfo::new::<Relvt>()
+#[unsafe(naked)]
+unsafe extern "C" fn plugin_info() {
+    #[cfg(target_arch = "x86_64")]
+    std::arch::naked_asm!("jmp {}", sym PluginInfo::write::<Relvt>);
+    #[cfg(target_arch = "aarch64")]
+    std::arch::naked_asm!("mov x0, x8", "b {}", sym PluginInfo::write::<Relvt>);
 }

@@ -287,6 +287,9 @@ pub const LIST_SECTION: &str = "relvt_chunks";
 pub const FIRST_CONSTRUCTORS: &str = ".init_array.00050";
 /// The storage of all modules.
 pub const STORAGE_SECTION: &str = ".bss.relvt_pages";
+/// Every run writes some flags. Among the zeroed data they would lie past the type_infos that are
+/// seldom made, and could make a page private by themselves.
+pub const FLAGS_SECTION: &str = ".data.relvt_flags";
 
 /// The shim replaces whole pages, so no other data may share one with the storage. The user's own
 /// script need not know these sections.

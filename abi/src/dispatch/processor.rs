@@ -70,10 +70,10 @@ impl Processor {
         triple.starts_with("x86_64") || Self::of(triple) == Some(Self::AArch64)
     }
 
-    /// Here LLVM 19 emits the distance to an `unnamed_addr` function as a 31-bit relocation, which
-    /// loses the sign.
-    pub fn needs_named_addresses(triple: &str) -> bool {
-        crate::LLVM_VERSION <= 19 && ["arm", "thumb"].iter().any(|it| triple.starts_with(it))
+    /// Here an LLVM before 21 emits the distance to an `unnamed_addr` function as a 31-bit
+    /// relocation, which loses the sign.
+    pub fn needs_named_addresses(triple: &str, llvm_version: u32) -> bool {
+        llvm_version < 21 && ["arm", "thumb"].iter().any(|it| triple.starts_with(it))
     }
 
     /// False where LLVM can give the distance to a function's PLT entry.

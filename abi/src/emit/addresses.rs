@@ -134,7 +134,7 @@ impl Emitter<'_> {
 
 impl Definitions {
     /// The same address, in terms of the data that an alias stands for.
-    fn resolve(&self, address: &Address) -> Address {
+    pub(super) fn resolve(&self, address: &Address) -> Address {
         let Base::Data(name) = &address.base else { return address.clone() };
         self.alias_targets.get(name).map_or(address.clone(), |it| it.clone().plus(address.offset))
     }

@@ -7,6 +7,7 @@ mod addresses;
 mod answers;
 pub mod assembly;
 mod audit;
+mod checks;
 mod data;
 mod image;
 mod shim;
@@ -15,6 +16,7 @@ mod type_infos;
 mod vtts;
 
 pub use answers::{Answer, Condition, Lookup, Oracle};
+pub use checks::{BitSet, POINT_ALIGNMENT_BITS, Point};
 pub use data::*;
 pub use image::{Image, Outline, TableSymbol};
 pub use shim::ShimFile;

@@ -5,7 +5,6 @@
 
 use crate::decide::Link;
 use crate::dispatch::WARM;
-use crate::options::{CallForm, Layout};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -17,7 +16,7 @@ const FREE_WORDS: usize = 256;
 /// `calls` has the index of each call's read, and the number of parts that it can reach.
 pub(super) fn choose(link: Link, calls: &[(usize, usize)]) -> FxHashSet<usize> {
     let Link { program, options, .. } = link;
-    if options.layout != Layout::Packed || options.call_form() != CallForm::Auto {
+    if !options.tunes_calls() {
         return FxHashSet::default();
     }
     let words: usize = calls.iter().map(|(_, parts)| parts).sum();

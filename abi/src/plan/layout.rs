@@ -93,6 +93,7 @@ pub(super) fn lay_out(
         let first = order[position];
         let shareable = layout == Layout::Packed
             && !debug
+            && !program.has_checks
             && span_ends[position].is_none()
             && !compared.contains(&program.tables[first].class);
         let mut writer =

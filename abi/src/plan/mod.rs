@@ -21,7 +21,7 @@ use crate::decide::Link;
 use crate::evidence::Backends;
 use crate::facts::UseKind;
 use crate::marker::Marker;
-use crate::options::{CallForm, Layout};
+use crate::options::Layout;
 use crate::program::{ClassId, PartId, SymbolId, TableId};
 use crate::prove::Proof;
 use crate::regime::{Claims, Regime};
@@ -125,9 +125,7 @@ pub fn plan(link: Link, claims: &Claims, proof: &Proof) -> Plan {
     for (_, cast) in &mut casts {
         cast.claim_column(program, proof, &live, &mut slots);
     }
-    // Guards add code, which only the functions that the packed layout drops pay for. In audit
-    // mode a vptr holds a decoy, which no guard would know.
-    let may_guard = layout == Layout::Packed && options.call_form() == CallForm::Auto;
+    let may_guard = options.tunes_calls();
     let guarded = guards::decide(link, &live, &mut slots, if may_guard { &trap_free } else { &[] });
     let spans = casts.iter().filter_map(|(_, cast)| cast.span());
     let (blocks, places) = layout::lay_out(program, &live, &slots, &held, &order, spans, layout);

@@ -1,13 +1,15 @@
 //! The files that travel inside the command.
 
+use super::tools::SERVED;
 use crate::commands::Cli;
-use crate::driver::PLUGIN_OPTIONS;
+use crate::driver::plugin_options;
 use crate::link_options;
 use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
-use relvt_abi::LLVM_VERSION;
+use itertools::Itertools;
 use relvt_abi::digest;
+use relvt_lld_hook::toolchain::list;
 use std::io;
 use std::path::Path;
 
@@ -46,19 +48,13 @@ pub fn look_whole(prefix: &Path) -> bool {
 /// Each with its path in the prefix. `commands` is the path there of the directory with `ld.relvt`.
 pub fn all(commands: &str) -> io::Result<Vec<(&'static str, Vec<u8>)>> {
     let fill = |text: &str| {
+        let flags = plugin_options(SERVED[0]).iter().map(|it| format!("{it}${{plugin}}")).join(" ");
         text.replace("@COMMANDS@", commands)
-            .replace("@LLVM@", &LLVM_VERSION.to_string())
+            .replace("@LLVM@", &list(SERVED))
+            .replace("@LLVM_PATTERN@", &SERVED.iter().join("|"))
             .replace("@CACHE_SALT@", &crate::driver::cache_salt())
             .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
-            .replace("@PLUGIN_OPTIONS@", &PLUGIN_OPTIONS.join(" "))
-            .replace(
-                "@PLUGIN_FLAGS@",
-                &PLUGIN_OPTIONS
-                    .iter()
-                    .map(|it| format!("{it}${{plugin}}"))
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            )
+            .replace("@PLUGIN_FLAGS@", &flags)
     };
     let mut all = vec![(PLUGIN_PATH, PLUGIN.to_vec())];
     all.extend(TEXTS.map(|(path, text)| (path, fill(text).into_bytes())));

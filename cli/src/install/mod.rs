@@ -86,7 +86,6 @@ impl Installation {
                 program.display()
             )
         })?;
-        tools::shadow_archiver(&found.commands);
         Ok(found)
     }
 

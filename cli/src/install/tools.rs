@@ -1,83 +1,209 @@
-//! Finds a Clang and an lld that can load the plugin.
+//! Picks a Clang and an lld that can load the plugin.
 
-use anyhow::{Context, Result, bail};
-use relvt_abi::LLVM_VERSION;
+use super::Installation;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use relvt_lld_hook::arguments::with_path;
+use relvt_lld_hook::memory::MemoryFile;
+use relvt_lld_hook::survey::parent_compiler;
+use relvt_lld_hook::toolchain::{self, PROBE, PROBE_ANSWER, list, remedy};
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output, Stdio};
 
-pub fn clang(name: &str) -> Result<PathBuf> {
-    tool("RELVT_CLANG", name, "clang", "clang version ")
+/// The versions of LLVM that the plugin was built for, oldest first.
+pub const SERVED: &[u32] = &include!(concat!(env!("OUT_DIR"), "/versions.rs"));
+const NEWEST: u32 = SERVED[SERVED.len() - 1];
+
+const NEEDS_SHARED_LLVM: &str =
+    "one that is linked to a shared libLLVM, as Debian's and conda-forge's are";
+
+struct Kind {
+    variable: &'static str,
+    debian_package: &'static str,
+    conda_package: &'static str,
+    /// What comes just before the version in the answer to `--version`.
+    banner: &'static str,
 }
 
-pub fn lld() -> Result<PathBuf> {
-    tool("RELVT_LLD", "ld.lld", "lld", "LLD ")
+const CLANG: Kind = Kind {
+    variable: "RELVT_CLANG",
+    debian_package: "clang",
+    conda_package: "clangxx",
+    banner: "clang version ",
+};
+const LLD: Kind =
+    Kind { variable: "RELVT_LLD", debian_package: "lld", conda_package: "lld", banner: "LLD " };
+
+pub struct Tool {
+    pub path: PathBuf,
+    pub version: u32,
+    /// Whether it runs on a shared libLLVM. Only a trial shows whether another can load plugins.
+    pub is_shared: bool,
 }
 
-/// Another tool of Clang's own LLVM.
+/// `name` is `clang` or `clang++`.
+pub fn clang(name: &str, installation: &Installation) -> Result<Tool> {
+    let accept = |path| {
+        let tool = CLANG.identify(path, name)?;
+        if !tool.is_shared {
+            let load = with_path("-fplugin=", &installation.plugin());
+            tool.try_plugin(
+                &CLANG,
+                &[&load, "-fsyntax-only".as_ref(), "-xc".as_ref(), "-".as_ref()],
+            )?;
+        }
+        Ok(tool)
+    };
+    CLANG.pick(toolchain::candidates(name), name, NEWEST, accept)
+}
+
+/// The lld that goes with the Clang which has started this link, or else with the one that relvt
+/// would pick. `asked` is the version in `-fuse-ld=lld-N`.
+pub fn lld(asked: Option<u32>) -> Result<Tool> {
+    let clang =
+        parent_compiler().and_then(|it| CLANG.identify(it, "clang").ok()).or_else(any_clang);
+    let wanted = asked.or(clang.as_ref().map(|it| it.version));
+    let beside = clang.and_then(|it| toolchain::beside(&it.path, "ld.lld"));
+    let is_chosen = LLD.chosen().is_some();
+    let accept = |path| {
+        let tool = LLD.identify(path, "ld.lld")?;
+        // A later lld reads the objects too, but only the user may choose that.
+        let misfit = wanted.filter(|&it| tool.version < it || (tool.version > it && !is_chosen));
+        if let Some(wanted) = misfit {
+            let (path, version, advice) = (tool.path.display(), tool.version, LLD.advice(wanted));
+            bail!("{path} is from LLVM {version}, and this link needs lld {wanted}\n>>> {advice}");
+        }
+        Ok(tool)
+    };
+    let candidates = beside.into_iter().chain(toolchain::candidates("ld.lld"));
+    LLD.pick(candidates, "ld.lld", wanted.unwrap_or(NEWEST), accept)
+}
+
+/// lld loads a plugin only for a link that has bitcode.
+pub fn try_plugin_in_lld(lld: &Tool, plugin: &Path) -> Result<()> {
+    let clang = any_clang().context("cannot find a Clang to try lld with")?;
+    let bitcode = ask(&clang.path, &["-c", "-flto", "-xc", "-", "-o", "-"].map(OsStr::new))?.stdout;
+    let (input, load) = (MemoryFile::new(&bitcode)?, with_path("--load-pass-plugin=", plugin));
+    lld.try_plugin(&LLD, &[&load, "-r".as_ref(), "-o/dev/null".as_ref(), input.path().as_ref()])
+}
+
+/// Another tool of Clang's own LLVM, such as `llvm-ar`.
 pub fn companion(name: &str) -> Result<PathBuf> {
-    let beside = clang("clang")?.canonicalize()?.with_file_name(name);
-    let versioned = format!("{name}-{LLVM_VERSION}");
-    let package = if name.starts_with("clang") { "clang-tools" } else { "llvm" };
-    let found = find(beside).or_else(|| find(&versioned));
-    found.with_context(|| {
-        format!("cannot find {versioned}\n>>> install it (apt install {package}-{LLVM_VERSION})")
+    let Tool { path, version, .. } = untried_clang()?;
+    let versioned = format!("{name}-{version}");
+    let fits =
+        |it: &PathBuf| it.ends_with(&versioned) || toolchain::shared_version(it) == Some(version);
+    let found = [name, &versioned].into_iter().find_map(|it| toolchain::beside(&path, it));
+    let (debian, conda) = match name.starts_with("clang") {
+        true => ("clang-tools", "clang-tools"),
+        false => ("llvm", "llvm-tools"),
+    };
+    found.or_else(|| toolchain::candidates(name).find(fits)).with_context(|| {
+        format!(
+            "cannot find {versioned}\n\
+             >>> install it (apt install {debian}-{version}, or conda install {conda}={version})"
+        )
     })
 }
 
-/// With no `PATH`, it looks where `execvp` does.
-fn find(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-    which::which_in(program, Some(path), env::current_dir().unwrap_or_default()).ok()
+fn untried_clang() -> Result<Tool> {
+    CLANG.pick(toolchain::candidates("clang"), "clang", NEWEST, |it| CLANG.identify(it, "clang"))
 }
 
-/// CMake and Meson make static libraries with the first `llvm-ar` that they find, and one from an
-/// earlier LLVM cannot read our objects. Distributions keep each version in a directory `llvm-N`.
-pub fn outdated_archiver(path: &Path) -> bool {
-    let version = |it: &std::ffi::OsStr| it.to_str()?.strip_prefix("llvm-")?.parse::<u32>().ok();
-    path.canonicalize().is_ok_and(|it| it.iter().filter_map(version).any(|it| it < LLVM_VERSION))
+fn any_clang() -> Option<Tool> {
+    untried_clang().ok()
 }
 
-/// Puts links to the right archiver in `directory`, if the system's is outdated.
-pub fn shadow_archiver(directory: &Path) {
-    if which::which("llvm-ar").is_ok_and(|it| outdated_archiver(&it)) {
-        for name in ["llvm-ar", "llvm-ranlib"] {
-            if let Ok(tool) = which::which(format!("{name}-{LLVM_VERSION}")) {
-                // They may be there already. If they cannot be made, `relvt doctor` says what to
-                // do.
-                drop(std::os::unix::fs::symlink(tool, directory.join(name)));
+/// The version of any tool of LLVM's. `banner` is as in [`Kind`].
+pub fn version_of(path: &Path, banner: &str) -> Result<Option<u32>> {
+    if let Some(version) = toolchain::shared_version(path) {
+        return Ok(Some(version));
+    }
+    Ok(number_after(&ask(path, &["--version".as_ref()])?.stdout, banner))
+}
+
+fn number_after(text: &[u8], banner: &str) -> Option<u32> {
+    String::from_utf8_lossy(text).split_once(banner)?.1.split('.').next()?.parse().ok()
+}
+
+fn ask(path: &Path, arguments: &[&OsStr]) -> Result<Output> {
+    // A script called `clang++` may well start relvt, which would ask the script again.
+    ensure!(env::var_os(PROBE).is_none(), "{} leads back to relvt", path.display());
+    let output = Command::new(path).args(arguments).env(PROBE, "1").stdin(Stdio::null()).output();
+    output.with_context(|| format!("cannot run {}", path.display()))
+}
+
+impl Kind {
+    fn chosen(&self) -> Option<std::ffi::OsString> {
+        env::var_os(self.variable).filter(|it| !it.is_empty())
+    }
+
+    fn advice(&self, version: u32) -> String {
+        let Self { variable, debian_package, conda_package, .. } = self;
+        format!(
+            "install it (apt install {debian_package}-{version}, or conda install \
+             {conda_package}={version}), or set {variable} to it"
+        )
+    }
+
+    /// The tool that the variable names, or the first candidate that is accepted. If none is, the
+    /// error is that of the first.
+    fn pick(
+        &self,
+        candidates: impl Iterator<Item = PathBuf>,
+        name: &str,
+        version: u32,
+        accept: impl Fn(PathBuf) -> Result<Tool>,
+    ) -> Result<Tool> {
+        if let Some(chosen) = self.chosen() {
+            let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+            let found =
+                which::which_in(&chosen, Some(path), env::current_dir().unwrap_or_default());
+            let (variable, chosen) = (self.variable, chosen.display());
+            return accept(
+                found.map_err(|_| anyhow!("{variable} names {chosen}, which cannot be run"))?,
+            );
+        }
+        let mut first_error = None;
+        for outcome in candidates.map(accept) {
+            match outcome {
+                Ok(tool) => return Ok(tool),
+                Err(error) => _ = first_error.get_or_insert(error),
             }
         }
+        let missing = || anyhow!("cannot find {name}-{version}\n>>> {}", self.advice(version));
+        Err(first_error.unwrap_or_else(missing))
+    }
+
+    fn identify(&self, path: PathBuf, name: &str) -> Result<Tool> {
+        let (shown, variable) = (path.display(), self.variable);
+        let version = version_of(&path, self.banner)?
+            .with_context(|| format!("{shown} is not {name}\n>>> {}", self.advice(NEWEST)))?;
+        ensure!(
+            SERVED.contains(&version),
+            "{shown} is from LLVM {version}, and this relvt has a plugin only for LLVM {}\n\
+             >>> {}; {variable} names the one to use",
+            list(SERVED),
+            remedy(version, SERVED)
+        );
+        Ok(Tool { is_shared: toolchain::shared_version(&path).is_some(), path, version })
     }
 }
 
-/// `banner` comes just before the version in the tool's answer to `--version`.
-fn tool(variable: &str, name: &str, package: &str, banner: &str) -> Result<PathBuf> {
-    let advice =
-        format!("install it (apt install {package}-{LLVM_VERSION}), or set {variable} to it");
-    let versioned = format!("{name}-{LLVM_VERSION}");
-    let path = match env::var_os(variable).filter(|it| !it.is_empty()) {
-        Some(chosen) => find(&chosen).with_context(|| {
-            format!("{variable} names {}, which cannot be run", chosen.display())
-        })?,
-        // The name gives the version, which spares each compilation a second process.
-        None => match find(&versioned) {
-            Some(path) => return Ok(path),
-            None => find(name).with_context(|| format!("cannot find {versioned}\n>>> {advice}"))?,
-        },
-    };
-    let found = match major_version(&path, banner)? {
-        Some(LLVM_VERSION) => return Ok(path),
-        Some(other) => format!("is from LLVM {other}"),
-        None => format!("is not {name}"),
-    };
-    bail!("{} {found}, and relvt needs LLVM {LLVM_VERSION}\n>>> {advice}", path.display())
-}
-
-fn major_version(tool: &Path, banner: &str) -> Result<Option<u32>> {
-    let output = Command::new(tool).arg("--version").output();
-    let output = output.with_context(|| format!("cannot run {}", tool.display()))?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    Ok(text.split_once(banner).and_then(|(_, version)| version.split('.').next()?.parse().ok()))
+impl Tool {
+    fn try_plugin(&self, kind: &Kind, arguments: &[&OsStr]) -> Result<()> {
+        let Output { stdout, stderr, .. } = ask(&self.path, arguments)?;
+        if number_after(&stdout, PROBE_ANSWER).is_some() {
+            return Ok(());
+        }
+        let said = String::from_utf8_lossy(&stderr);
+        let cause = said.lines().next().unwrap_or("it ignores the option");
+        bail!(
+            "{} cannot load plugins: {}\n>>> set {} to {NEEDS_SHARED_LLVM}",
+            self.path.display(),
+            cause.trim_start_matches("relvt: error: "),
+            kind.variable
+        )
+    }
 }

@@ -3,10 +3,12 @@
 //! A build tool that gives up on a link signals the process that it started. Stock, that is lld.
 //! Here the kernel passes the end of `ld.relvt` on, whatever signal caused it.
 
-use crate::install::{Installation, tools};
+use crate::install::Installation;
+use crate::install::tools::{self, Tool};
 use anyhow::{Context, Result, bail};
 use relvt_lld_hook::arguments::{Arguments, with_path};
-use relvt_lld_hook::protocol::{Reply, Request};
+use relvt_lld_hook::files::Format;
+use relvt_lld_hook::protocol::{Outcome, Reply, Request};
 use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -14,7 +16,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 pub struct Lld {
-    program: PathBuf,
+    tool: Tool,
     plugin: PathBuf,
 }
 
@@ -27,14 +29,15 @@ pub struct Run {
 }
 
 impl Lld {
-    pub fn find() -> Result<Self> {
-        Ok(Self { program: tools::lld()?, plugin: Installation::prepare()?.plugin() })
+    /// `version` is the one that the user has asked Clang for.
+    pub fn find(version: Option<u32>) -> Result<Self> {
+        Ok(Self { tool: tools::lld(version)?, plugin: Installation::prepare()?.plugin() })
     }
 
     /// Start it from the main thread: the kernel signals it when the thread that started it ends.
     #[allow(unsafe_code)]
     pub fn command(&self) -> Command {
-        let (mut command, parent) = (Command::new(&self.program), getpid());
+        let (mut command, parent) = (Command::new(&self.tool.path), getpid());
         let follow_parent = move || {
             // On SIGTERM lld removes its partial output.
             set_parent_process_death_signal(Some(Signal::TERM))?;
@@ -51,7 +54,7 @@ impl Lld {
 
     /// Returns the status of a run that failed.
     pub fn run(&self, arguments: &Arguments) -> Result<Option<ExitCode>> {
-        let (mut command, name) = (self.command(), self.program.display());
+        let (mut command, name) = (self.command(), self.tool.path.display());
         let _response = arguments.pass_to(&mut command)?;
         let status = command.status().with_context(|| format!("cannot run {name}"))?;
         match status.code() {
@@ -63,9 +66,18 @@ impl Lld {
 
     /// Runs it with the plugin.
     pub fn ask(&self, mut arguments: Arguments, request: Request) -> Result<Run> {
+        // A script may do more than start lld, so it gets no extra run without a reason.
+        let is_script = Format::of_file(&self.tool.path) == Format::Other;
+        if !self.tool.is_shared && !is_script {
+            tools::try_plugin_in_lld(&self.tool, &self.plugin)?;
+        }
         arguments.add([with_path("--load-pass-plugin=", &self.plugin)]);
         let sent = request.send(&mut arguments)?;
         let failure = self.run(&arguments)?;
-        Ok(Run { failure, reply: sent.reply()?, request_path: sent.path })
+        let reply = sent.reply()?;
+        if is_script && matches!(reply.outcome, Outcome::Idle) {
+            tools::try_plugin_in_lld(&self.tool, &self.plugin)?;
+        }
+        Ok(Run { failure, reply, request_path: sent.path })
     }
 }

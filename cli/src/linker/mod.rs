@@ -18,7 +18,6 @@ use anyhow::{Result, bail};
 use dependencies::DependencyFile;
 use lld::{Lld, Run};
 use pipes::Pipes;
-use relvt_abi::LLVM_VERSION;
 use relvt_abi::evidence::Output;
 use relvt_abi::mapped::table_symbols;
 use relvt_lld_hook::arguments::{Argument, Arguments, Id};
@@ -47,12 +46,12 @@ pub fn run(given: &[OsString]) -> Result<ExitCode> {
     let choices = Choices::of_parent();
     if let Some(linker) = choices.other_linker {
         bail!(
-            "-fuse-ld={linker} asks for another linker, and relvt needs lld {LLVM_VERSION}\n\
+            "-fuse-ld={linker} asks for another linker, and relvt needs lld\n\
              >>> remove it, or turn relvt off with 'relvt-c++ -fno-lto'"
         );
     }
     settings.report.as_deref().map(reports::prepare).transpose()?;
-    let lld = Lld::find()?;
+    let lld = Lld::find(choices.lld_version)?;
     // Resilient and mapped classes cannot do without the plugin, and say so below.
     if !arguments.links() || (choices.disables_lto && !settings.options.needs_unused_tables()) {
         return Ok(lld.run(&arguments)?.unwrap_or(ExitCode::SUCCESS));

@@ -5,10 +5,10 @@
 //! and does nothing else. The user's `-L` directories are not in the answer.
 
 use crate::arguments::{Arguments, Id};
+use crate::toolchain;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use object::Architecture;
-use relvt_abi::LLVM_VERSION;
 use relvt_abi::demand::Kernel;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -67,6 +67,11 @@ fn parent_clang() -> Option<(PathBuf, OsString, Vec<OsString>)> {
     Some((program, words.next()?.to_owned(), words.map(OsStr::to_owned).collect()))
 }
 
+/// The Clang that has started this process, if one has.
+pub fn parent_compiler() -> Option<PathBuf> {
+    parent_clang().map(|(program, ..)| program)
+}
+
 /// With its response files read, if they can be read again.
 pub(super) fn parent_arguments() -> Option<Vec<OsString>> {
     let (.., words) = parent_clang()?;
@@ -94,12 +99,11 @@ fn is_clang(program: &Path) -> bool {
 /// For a link that something else started: the Clang of this LLVM, told what the link says.
 fn stand_ins(arguments: &Arguments, linker: &Path) -> impl Iterator<Item = Command> {
     let chosen = env::var_os("RELVT_CLANG").filter(|it| !it.is_empty());
-    let beside = linker.canonicalize().ok().map(|it| it.with_file_name("clang").into());
-    let programs =
-        [chosen, Some(format!("clang-{LLVM_VERSION}").into()), beside, Some("clang".into())];
+    let programs = chosen.map(PathBuf::from).into_iter().chain(toolchain::beside(linker, "clang"));
+    let programs = programs.chain(toolchain::candidates("clang"));
     let emulation = arguments.value(Id::Emulation).unwrap_or_default();
     let target = TARGETS.iter().find(|(name, ..)| emulation == *name);
-    programs.into_iter().flatten().map(move |program| {
+    programs.map(move |program| {
         let mut clang = Command::new(program);
         clang.arg(QUESTION).args(target.map(|(_, triple, _)| format!("--target={triple}")));
         clang.args(

@@ -18,6 +18,7 @@ use crate::files::Format;
 use crate::stored;
 use anyhow::{Context, Result};
 pub use choices::Choices;
+pub use compiler::parent_compiler;
 use itertools::Itertools;
 use relvt_abi::evidence::{Evidence, Output};
 use relvt_abi::product::module_name;

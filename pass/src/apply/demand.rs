@@ -49,12 +49,13 @@ fn apply<'m>(ir: Ir<'m>, plan: &Plan, globals: &IndexVec<GlobalId, GlobalValue<'
     storage.set_section(demand::STORAGE_SECTION);
     storage.set_alignment(plan.storage_alignment);
     let flags = add("flags", ir.int(8).array(plan.flags.max(1) as usize).zero());
+    flags.set_section(demand::FLAGS_SECTION);
     let cells = plan.cells.iter().map(|&(id, at)| ir.address(Some(*globals[id]), at));
     let cells = add("cells", ir.packed(&cells.collect_vec()));
     cells.set_constant(true);
     cells.set_alignment(ir.pointer_size());
 
-    let is_named = Processor::needs_named_addresses(&ir.triple());
+    let is_named = Processor::needs_named_addresses(&ir.triple(), crate::llvm::version());
     let contents = with_distances(ir, "contents", &plan.contents, |target| match target {
         Target::Global(id) => {
             is_named.then(|| globals[id].set_unnamed_addr(false));

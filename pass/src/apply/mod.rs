@@ -1,5 +1,6 @@
 //! The few changes that need the program's own code, and that no marker can make.
 
+pub mod checks;
 pub mod demand;
 mod stubs;
 

@@ -13,6 +13,14 @@ use relvt_abi::symbols::{self, For, shim as names};
 impl Writer<'_> {
     pub fn functions(&self, module: &mut Module) -> Result<()> {
         let definitions = &self.decisions.definitions;
+        let files = ShimFile::needed(self.link, self.decisions);
+        let has_ifuncs = files.contains(&ShimFile::Resilient)
+            || definitions.functions.values().any(|it| matches!(it, Function::Method(_)));
+        anyhow::ensure!(
+            !(has_ifuncs && module.edit(|ir| ir.triple()).contains("-musl")),
+            "a client of resilient classes needs indirect functions (STT_GNU_IFUNC), which musl's \
+             loader does not have\n>>> link the library without --relvt-resilient"
+        );
         self.spares(module)?;
         module.edit(|ir| {
             definitions.functions.iter().for_each(|(name, it)| self.function(ir, name, it));
@@ -30,7 +38,6 @@ impl Writer<'_> {
                 defined.set_hidden(LLVMExternalLinkage);
             }
         });
-        let files = ShimFile::needed(self.link, self.decisions);
         files.iter().for_each(|&it| shim::link_support(module, it));
         if files.contains(&ShimFile::Resilient) {
             // Its resolver runs as the module is relocated, before the constructors of any module.

@@ -22,8 +22,12 @@ pub struct Placement<'a> {
     pub features: Option<&'a str>,
 }
 
-/// Returns the blocks that were still there.
-pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placement) -> Vec<BlockId> {
+/// Returns the blocks that were still there, each with its offset in the image.
+pub fn join(
+    module: &mut Module,
+    definitions: &Definitions,
+    placement: &Placement,
+) -> Vec<(BlockId, u32)> {
     let image = module.edit(|ir| {
         Image::new(definitions, ir.pointer_size(), |it| ir.variable(&symbols::block(it)).is_some())
     });
@@ -99,7 +103,7 @@ pub fn join(module: &mut Module, definitions: &Definitions, placement: &Placemen
         blocks.for_each(|it| ir.erase_later(it));
         carry_assembly(ir, SECTION_CARRIER, &text, placement.features);
     });
-    image.blocks.iter().map(|(block, _)| *block).collect()
+    image.blocks
 }
 
 /// Full LTO is past lld's version script by now. The module's own code may refer to the name.

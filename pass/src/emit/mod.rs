@@ -106,7 +106,10 @@ impl<'a> Writer<'a> {
             _ => {}
         }
         // Or the program's functions would lose it.
-        if is_new && ty == code && !Processor::needs_named_addresses(&ir.triple()) {
+        if is_new
+            && ty == code
+            && !Processor::needs_named_addresses(&ir.triple(), crate::llvm::version())
+        {
             global.set_unnamed_addr(true);
         }
         global

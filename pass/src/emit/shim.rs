@@ -2,31 +2,17 @@
 //!
 //! It was built for any processor with the same pointer size, so it must lose all that names one.
 
-use crate::llvm::{Linkage, Module};
+use crate::llvm::{self, Linkage, Module};
 use relvt_abi::emit::ShimFile;
 use relvt_abi::symbols::shim::BUILD;
 use rustc_hash::FxHashSet;
-
-/// One file of the shim, for 64-bit and for 32-bit pointers.
-macro_rules! bitcode {
-    ($name:literal) => {
-        [
-            include_bytes!(concat!(env!("OUT_DIR"), "/", $name, "64.bc")),
-            include_bytes!(concat!(env!("OUT_DIR"), "/", $name, "32.bc")),
-        ]
-    };
-}
-
-type Bitcode = [&'static [u8]; 2];
-
-const READERS: Bitcode = bitcode!("tables");
 
 /// Gives the module its own copy of each reader of tables that it calls, to be inlined.
 pub fn link_readers(module: &mut Module) {
     let is_called = module
         .edit(|ir| ir.functions().any(|it| it.is_declaration() && it.name_starts_with("relvt_")));
     let names = if is_called {
-        link(module, READERS, Linkage::LLVMLinkOnceODRLinkage)
+        link(module, "tables", Linkage::LLVMLinkOnceODRLinkage)
     } else {
         FxHashSet::default()
     };
@@ -39,21 +25,22 @@ pub fn link_readers(module: &mut Module) {
 }
 
 pub fn link_support(module: &mut Module, file: ShimFile) {
-    let bitcode: Bitcode = match file {
-        ShimFile::TypeInfo => bitcode!("type_info"),
-        ShimFile::Stop => bitcode!("stop"),
-        ShimFile::Audit => bitcode!("audit"),
-        ShimFile::Resilient => bitcode!("resilient"),
-        ShimFile::Shared => bitcode!("shared"),
-        ShimFile::Product => bitcode!("product"),
-        ShimFile::Demand => bitcode!("demand"),
+    let name = match file {
+        ShimFile::TypeInfo => "type_info",
+        ShimFile::Stop => "stop",
+        ShimFile::Audit => "audit",
+        ShimFile::Resilient => "resilient",
+        ShimFile::Shared => "shared",
+        ShimFile::Product => "product",
+        ShimFile::Demand => "demand",
     };
-    link(module, bitcode, Linkage::LLVMExternalLinkage);
+    link(module, name, Linkage::LLVMExternalLinkage);
     module.edit(|ir| _ = ir.function(BUILD).inspect(|it| ir.preserve_most(it.value())));
 }
 
 /// Returns the names of the file's functions.
-fn link(module: &mut Module, [wide, narrow]: Bitcode, linkage: Linkage) -> FxHashSet<String> {
+fn link(module: &mut Module, name: &str, linkage: Linkage) -> FxHashSet<String> {
+    let [wide, narrow] = llvm::shim(name);
     let bitcode = if module.edit(|ir| ir.pointer_size()) == 8 { wide } else { narrow };
     let mut file = module.parse(bitcode, false).expect("this LLVM built it");
     let names = file.edit(|ir| {

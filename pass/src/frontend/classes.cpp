@@ -7,6 +7,7 @@
 #include "clang/AST/RecordLayout.h"
 #include "clang/AST/VTableBuilder.h"
 #include "clang/Basic/Module.h"
+#include "clang/Basic/NoSanitizeList.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -28,8 +29,22 @@ bool relvt::isRuntime(const Decl *decl) {
   return space == "std" || space == "__cxxabiv1" || space.starts_with("__gnu_");
 }
 
+/// Under this sanitizer a call has a type test only if it is checked.
+static bool isSkippedByCfi(const CXXRecordDecl *record) {
+  const ASTContext &context = record->getASTContext();
+  if (!context.getLangOpts().Sanitize.has(SanitizerKind::CFIVCall) || !record->hasDefinition() ||
+      !record->isDynamicClass())
+    return false;
+  const bool isHidden =
+      !record->isExternallyVisible() || record->getVisibility() == HiddenVisibility;
+  return !isHidden || isRuntime(record) ||
+         context.getNoSanitizeList().containsType(SanitizerKind::CFIVCall,
+                                                  record->getQualifiedNameAsString());
+}
+
 bool relvt::isLtoPublic(const CXXRecordDecl *record) {
-  return record->hasAttr<LTOVisibilityPublicAttr>() || record->hasAttr<UuidAttr>();
+  return record->hasAttr<LTOVisibilityPublicAttr>() || record->hasAttr<UuidAttr>() ||
+         isSkippedByCfi(record);
 }
 
 const CXXRecordDecl *relvt::dynamicClass(QualType type) {

@@ -3,7 +3,7 @@
 // An internal class has an anonymous type id, and its mangled name depends on the order in which
 // the code generator met it. Only the code generator can say which id is which class. The two
 // classes below are declared in Clang's private headers. Nothing here depends on their layout, and
-// a Clang that lacks one of the symbols refuses to load this library.
+// `parts.rs` names any of the symbols that a Clang lacks, before the compilation starts.
 
 #include "frontend.h"
 

@@ -25,14 +25,16 @@ constexpr StringRef factsName = "relvt.frontend";
 /// The option, if any, under which Clang reads vtables in ways that relvt does not follow.
 const char *unsupportedOption(const CompilerInstance &compiler) {
   const LangOptions &language = compiler.getLangOpts();
-  if (language.Sanitize.hasOneOf(SanitizerKind::CFI))
-    return "-fsanitize=cfi";
+  if (compiler.getCodeGenOpts().SanitizeCfiCrossDso)
+    return "-fsanitize-cfi-cross-dso";
   if (language.Sanitize.has(SanitizerKind::Vptr))
     return "-fsanitize=vptr";
   if (language.RelativeCXXABIVTables)
     return "-fexperimental-relative-c++-abi-vtables";
+#if CLANG_VERSION_MAJOR >= 19
   if (language.PointerAuthCalls)
     return "-fptrauth-calls";
+#endif
   if (compiler.getCodeGenOpts().VirtualFunctionElimination)
     return "-fvirtual-function-elimination";
   if (compiler.getTarget().isBigEndian())
@@ -81,7 +83,9 @@ public:
     CodeGenOptions &options = compiler.getCodeGenOpts();
     const LangOptions &language = compiler.getLangOpts();
     unsupported = unsupportedOption(compiler);
-    // The driver splits a unit for the sake of type tests, and marking leaves none.
+    // The driver splits a unit for the sake of type tests, and marking leaves only those of CFI.
+    if (options.PrepareForThinLTO && language.Sanitize.hasOneOf(SanitizerKind::CFI))
+      return noteThinCfi();
     if (options.PrepareForThinLTO && options.WholeProgramVTables && !unsupported)
       options.EnableSplitLTOUnit = false;
     if (!options.PrepareForLTO || options.UnifiedLTO ||
@@ -121,6 +125,19 @@ public:
   void HandleTranslationUnit(ASTContext &context) override { written.note(context, true); }
 
 private:
+  /// Lets the link say why this file was not marked: `THIN_CFI` in `symbols.rs`.
+  void noteThinCfi() {
+    CodeGenerator *found = findCodeGenerator(compiler.getASTConsumer());
+    if (!found)
+      return;
+    llvm::Module &module = *found->GetModule();
+    llvm::Type *byte = llvm::Type::getInt8Ty(module.getContext());
+    auto *sign = cast<llvm::GlobalVariable>(module.getOrInsertGlobal("relvt.split_for_cfi", byte));
+    sign->setInitializer(llvm::Constant::getNullValue(byte));
+    sign->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+    sign->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  }
+
   void report() {
     llvm::Module &module = *generator->GetModule();
     if (module.getNamedMetadata(factsName)) // Another copy of the plugin was here first.

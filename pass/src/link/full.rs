@@ -5,6 +5,7 @@
 
 use super::decide;
 use super::speed::Calls;
+use crate::apply::checks::Checks;
 use crate::emit::{self, Placement, Writer};
 use crate::llvm::{self, Ir, Linkage, Module};
 use crate::{apply, describe, export, prepare, standard};
@@ -28,6 +29,7 @@ const LARGEST_VISIBLE: u32 = 4096;
 pub struct Converted {
     decided: Decided,
     guarded_sites: u64,
+    checks: Checks,
 }
 
 pub fn convert(
@@ -46,6 +48,7 @@ pub fn convert(
     let (program, plan, definitions) =
         (decided.link().program, &decided.decisions.plan, &decided.decisions.definitions);
 
+    let checks = module.edit(|ir| Checks::extend(ir, definitions))?;
     module.edit(|ir| {
         ir.erase_named_metadata(UNITS);
         for vtt in program.vtts.iter().filter(|it| definitions.relative_vtts.contains(&it.name)) {
@@ -80,7 +83,7 @@ pub fn convert(
         }
         dissolve_aliases(ir, definitions);
     });
-    Ok(Converted { decided, guarded_sites })
+    Ok(Converted { decided, guarded_sites, checks })
 }
 
 /// The optimiser sees a table's contents only through the block's own address. It has no use for
@@ -111,7 +114,7 @@ fn dissolve_aliases(ir: Ir, definitions: &Definitions) {
 pub fn finish(
     module: &mut Module,
     request: &Request,
-    Converted { decided, guarded_sites }: Converted,
+    Converted { decided, guarded_sites, checks }: Converted,
 ) -> Reply {
     let (link, definitions) = (decided.link(), &decided.decisions.definitions);
     let (program, plan) = (link.program, &decided.decisions.plan);
@@ -135,7 +138,8 @@ pub fn finish(
         features: features.as_deref(),
     };
     let blocks = emit::join(module, definitions, &placement);
-    let tables = blocks.iter().filter_map(|&it| plan.blocks.get(it)).flat_map(|it| &it.tables);
+    checks.define(module, &blocks);
+    let tables = blocks.iter().filter_map(|&(it, _)| plan.blocks.get(it)).flat_map(|it| &it.tables);
     survivors.extend(tables.map(|(table, _)| program.tables[*table].symbol));
     let setting = || Setting::alone(link);
     let on_demand = match request.options.on_demand {

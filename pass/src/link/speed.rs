@@ -91,8 +91,8 @@ impl<'m> Calls<'m> {
 /// lie further away than the slot's low half can say, and lld would not notice.
 pub fn has_wide_slots(ir: Ir) -> bool {
     const LARGE: i64 = 4;
-    // LLVM 19 gives the distance to a virtual function a relocation that has only 32 bits.
-    if relvt_abi::LLVM_VERSION <= 19 {
+    // Before 21, LLVM gives the distance to a virtual function a relocation of only 32 bits.
+    if crate::llvm::version() < 21 {
         return false;
     }
     let models = ir.flags(|it| it == "Code Model");

@@ -1,5 +1,7 @@
 //! The functions of the C++ files in this folder, which say what each one does.
 
+use super::parts::LOADED;
+use libloading::os::unix::Library;
 use llvm_sys::prelude::{LLVMModuleRef as Module, LLVMTypeRef as Type, LLVMValueRef as Value};
 use std::ffi::{c_char, c_void};
 
@@ -62,9 +64,30 @@ pub type Sink =
 type Text = *const c_char;
 type State = *mut c_void;
 
-unsafe extern "C" {
+/// Makes a function of each name, which calls that of the bridge for the host's version of LLVM.
+macro_rules! functions {
+    ($(pub fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        pub(super) struct Bridge {
+            $($name: unsafe extern "C" fn($($type),*) $(-> $result)?,)*
+        }
+
+        impl Bridge {
+            pub fn of(library: &'static Library) -> Result<Self, libloading::Error> {
+                // SAFETY: the C++ defines each with this type, and the library is never unloaded.
+                unsafe { Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* }) }
+            }
+        }
+
+        $(pub unsafe fn $name($($argument: $type),*) $(-> $result)? {
+            // SAFETY: the caller vouches for the arguments.
+            unsafe { (LOADED.bridge.$name)($($argument),*) }
+        })*
+    };
+}
+
+functions! {
     pub fn relvt_register(builder: *mut c_void, in_clang: bool, hooks: &Hooks) -> bool;
-    pub safe fn relvt_remove_temporary_files();
+    pub fn relvt_remove_temporary_files();
 
     pub fn relvt_finish_edit(module: Module, lists: &[Values; 6]) -> bool;
     pub fn relvt_remove_dead_constants(module: Module);

@@ -103,7 +103,7 @@ impl<'m> Builder<'m> {
     }
 
     pub fn binary(&self, opcode: LLVMOpcode, left: Value<'m>, right: Value<'m>) -> Value<'m> {
-        assert!(matches!(opcode, LLVMSub | LLVMMul | LLVMAnd | LLVMOr));
+        assert!(matches!(opcode, LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMShl | LLVMLShr));
         assert!(left.ty() == right.ty() && left.ty().kind() == LLVMIntegerTypeKind);
         // SAFETY: the operator is one for two integers of one type.
         unsafe { Value::new(LLVMBuildBinOp(self.at(), opcode, left.raw(), right.raw(), UNNAMED)) }

@@ -1,23 +1,12 @@
 //! What the plugin asks of the Clang or lld that has loaded it.
 
 use super::bridge::{self, Hooks, Step};
+use super::parts::{LOADED, is_in_clang, version};
 use super::{Function, Ir, Module};
-use anyhow::{Context, Result, ensure};
-use libloading::os::unix::Library;
 use llvm_sys::core::LLVMGetGlobalParent;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
-use relvt_abi::LLVM_VERSION;
-use rustix::fs::{MemfdFlags, memfd_create};
 use std::ffi::{c_char, c_void};
-use std::io::Write;
-use std::os::fd::IntoRawFd;
-use std::sync::Once;
-
-const PLUGIN_API: u32 = if LLVM_VERSION < 22 { 1 } else { 2 };
-const FRONTEND: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/frontend.so"));
-
-/// `clang::ASTConsumer`'s vtable, which lld lacks.
-const SIGN_OF_CLANG: &[u8] = b"_ZTVN5clang11ASTConsumerE";
+use std::sync::LazyLock;
 
 /// The steps return whether they changed anything. None may panic, because LLVM is their caller.
 pub trait Plugin {
@@ -27,83 +16,44 @@ pub trait Plugin {
     fn loaded_twice();
 }
 
-/// `llvm::PassPluginLibraryInfo`. An LLVM before 22 reads all but its last field.
+/// `llvm::PassPluginLibraryInfo`. Since LLVM 22 one more pointer follows these fields.
 #[repr(C)]
 pub struct PluginInfo {
     api: u32,
     name: *const c_char,
     version: *const c_char,
     register: extern "C" fn(*mut c_void),
-    #[cfg(not(feature = "llvm-19"))]
-    before_code_generation: *const c_void,
 }
 
 impl PluginInfo {
-    pub fn new<P: Plugin>() -> Self {
-        load();
-        Self {
-            api: PLUGIN_API,
+    /// # Safety
+    /// `place` must have room for this structure as the host's LLVM declares it.
+    pub unsafe extern "C" fn write<P: Plugin>(place: *mut Self) -> *mut Self {
+        let has_callback = version() >= 22;
+        let info = Self {
+            api: if has_callback { 2 } else { 1 },
             name: c"relvt".as_ptr(),
             version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
             register: register::<P>,
-            #[cfg(not(feature = "llvm-19"))]
-            before_code_generation: std::ptr::null(),
+        };
+        // SAFETY: the caller vouches for the room.
+        unsafe {
+            place.write(info);
+            has_callback.then(|| place.add(1).cast::<*const c_void>().write(std::ptr::null()));
         }
+        place
     }
 }
 
 /// `-fplugin` calls nothing in the library that it loads.
-#[cfg(feature = "llvm-19")]
 #[used]
 #[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = load;
-
-extern "C" fn load() {
-    static START: Once = Once::new();
-    START.call_once(|| {
-        // The caller may be any LLVM, so the bridge cannot be used to clean up.
-        if let Err(error) = check_version().and_then(|()| load_frontend()) {
-            eprintln!("relvt: error: {error:#}");
-            std::process::exit(1);
-        }
-    });
-}
-
-fn check_version() -> Result<()> {
-    let (host, mut major) = (Library::this(), 0);
-    // SAFETY: every LLVM that has this function gives it this type.
-    let get = unsafe { host.get::<extern "C" fn(&mut u32, &mut u32, &mut u32)>(b"LLVMGetVersion") };
-    if let Ok(get) = get {
-        get(&mut major, &mut 0, &mut 0);
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn load() {
+        LazyLock::force(&LOADED);
     }
-    let found =
-        if major == 0 { "an LLVM older than 16".to_owned() } else { format!("LLVM {major}") };
-    ensure!(
-        major == LLVM_VERSION,
-        "this plugin is for LLVM {LLVM_VERSION}, but was loaded into {found}\n>>> use Clang and lld {LLVM_VERSION}"
-    );
-    Ok(())
-}
-
-fn is_in_clang() -> bool {
-    // SAFETY: the symbol is only looked for, and never used.
-    unsafe { Library::this().get::<*const c_void>(SIGN_OF_CLANG) }.is_ok()
-}
-
-/// Loading the front end registers it with Clang.
-fn load_frontend() -> Result<()> {
-    if is_in_clang() {
-        let mut file = std::fs::File::from(memfd_create("relvt-frontend", MemfdFlags::CLOEXEC)?);
-        file.write_all(FRONTEND)?;
-        // The file stays open: the loader would take another library of the same path for this one.
-        let path = format!("/proc/self/fd/{}", file.into_raw_fd());
-        // SAFETY: the library is our own, and its one constructor adds an entry to Clang's registry.
-        unsafe { Library::new(path) }
-            .context("cannot load the front end into this Clang")?
-            .into_raw();
-    }
-    Ok(())
-}
+    load
+};
 
 extern "C" fn register<P: Plugin>(builder: *mut c_void) {
     extern "C" fn module<P: Plugin>(step: Step, raw: LLVMModuleRef) -> bool {
@@ -126,7 +76,8 @@ extern "C" fn register<P: Plugin>(builder: *mut c_void) {
 
 /// Ends the host, without the partial output that it has written.
 pub fn exit(status: i32) -> ! {
-    bridge::relvt_remove_temporary_files();
+    // SAFETY: it takes no arguments.
+    unsafe { bridge::relvt_remove_temporary_files() };
     // SAFETY: this takes any status. It runs no destructor, as it must not while LLVM's threads run.
     unsafe { libc::_exit(status) }
 }

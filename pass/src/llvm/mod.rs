@@ -21,6 +21,7 @@ mod instructions;
 mod ir;
 mod metadata;
 mod module;
+mod parts;
 mod types;
 mod value;
 
@@ -35,6 +36,7 @@ pub use llvm_sys::{
 };
 pub use metadata::Metadata;
 pub use module::Module;
+pub use parts::{shim, version};
 pub use types::Type;
 pub use value::{Call, Constant, Function, GlobalValue, GlobalVariable, Instruction, Value};
 

@@ -86,7 +86,7 @@ bool relvt_register(PassBuilder *builder, [[maybe_unused]] bool inClang, const H
     passes.addPass(ModuleHook{{}, hooks, Step::FinishThinBackend});
   };
 
-#if LLVM_VERSION_MAJOR >= 22
+#if LLVM_VERSION_MAJOR >= 20
   builder->registerOptimizerLastEPCallback(
       [=](ModulePassManager &passes, auto, ThinOrFullLTOPhase phase) {
         if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)

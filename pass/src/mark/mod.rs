@@ -4,6 +4,7 @@
 //! read of a vtable into a call of a marker, which the optimiser cannot confuse with another.
 
 mod casts;
+mod checks;
 mod facts;
 mod markers;
 mod object;
@@ -11,6 +12,7 @@ mod omit;
 mod reads;
 mod tables;
 
+pub use checks::{TYPE_TEST, names_type};
 pub use markers::{fold, unmark};
 pub use object::Object;
 pub use reads::TYPE_TESTS;
@@ -27,12 +29,14 @@ pub fn run(ir: Ir) -> Result<bool> {
         facts.refuse("a symbol whose name is not UTF-8");
     }
     if facts.has_type_tests {
+        checks::split_checked_loads(ir, &mut facts);
         let tested = reads::remove_type_tests(ir, &mut facts);
         let type_infos = tables::label(ir, &mut facts, &type_ids);
         // An object that keeps the link standard needs no markers.
         if facts.unit.unsupported.is_none() {
             casts::mark(ir, &mut facts, &type_infos);
             reads::mark(ir, &mut facts, &type_ids, tested);
+            checks::vouch_for_checks(ir);
         }
         // A type_info may have to be made, and ThinLTO gives no later chance to tell the callers.
         if let Some(marker) = ir.function(&Marker::TypeInfo.symbol()).filter(|_| object.thin) {

@@ -7,11 +7,13 @@
 //!   offset-to-top    load (vptr - 2 words)                               a marker
 //!   virtual base     load (vptr - 3 or more words)                       the same in every layout
 //!   exact cast       vptr == constant                                    the same in every layout
+//!   check of CFI     type.test(vptr, class) decides a branch             see `checks.rs`
 //! ```
 //!
-//! Any other use keeps standard each class that the vptr could belong to. No type test survives:
-//! LLVM would devirtualise with it, and trust visibility to do so.
+//! Any other use keeps standard each class that the vptr could belong to. No other type test
+//! survives: LLVM would devirtualise with it, and trust visibility to do so.
 
+use super::checks::{self, TYPE_TEST};
 use super::facts::TypeIds;
 use super::markers;
 use super::omit::is_omitted;
@@ -25,7 +27,7 @@ use relvt_abi::marker::Marker;
 use relvt_abi::symbols::metadata::VPTR;
 use rustc_hash::FxHashMap;
 
-pub const TYPE_TESTS: [&str; 2] = ["llvm.type.test", "llvm.public.type.test"];
+pub const TYPE_TESTS: [&str; 2] = [TYPE_TEST, "llvm.public.type.test"];
 
 /// For each vptr that had a type test: the class's id, or `None` for a call of a member pointer.
 pub type Tested<'m> = FxHashMap<Value<'m>, Option<Metadata<'m>>>;
@@ -36,8 +38,17 @@ pub fn remove_type_tests<'m>(ir: Ir<'m>, facts: &mut Facts) -> Tested<'m> {
         let assumption =
             |it: Value<'m>| it.as_call().filter(|it| it.callee().name() == "llvm.assume");
         let assumptions: Option<Vec<_>> = test.users().into_iter().map(assumption).collect();
-        let (Some(assumptions), &[pointer, type_id]) = (assumptions, &test.arguments()[..]) else {
-            facts.refuse("a type test of an unknown shape");
+        let (pointer, type_id) = (test.arguments()[0], test.arguments()[1]);
+        let Some(assumptions) = assumptions else {
+            // Under cfi-vcall the check is all that names the class of a call.
+            let is_vptr = pointer.as_instruction().is_some_and(|it| ir.tag(it, VPTR).is_some());
+            if test.callee().name() != TYPE_TEST
+                || test.users().into_iter().any(|it| assumption(it).is_some())
+            {
+                facts.refuse("a type test of an unknown shape");
+            } else if is_vptr && checks::names_type(test) {
+                tested.insert(pointer, Some(type_id.as_metadata()));
+            }
             continue;
         };
         assumptions.iter().chain([&test]).for_each(|it| ir.erase(**it));
@@ -92,6 +103,9 @@ fn account_for<'m>(
     if user.opcode() == Some(LLVMICmp)
         && user.operands().iter().any(|it| it.as_constant().is_some())
     {
+        return None;
+    }
+    if checks::is_part_of_check(user) {
         return None;
     }
     let Some((load, offset)) = read_through(ir, vptr, user) else {

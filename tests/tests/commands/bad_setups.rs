@@ -24,50 +24,6 @@ fn assert_only_warns(commands: &str, expected: &str) {
 }
 
 #[test]
-fn a_compiler_of_another_version() {
-    let sandbox = shapes();
-    sandbox.write("old", "#!/bin/sh\necho 'Debian clang version 19.1.7'\n");
-    assert_eq!(
-        sandbox.fails(&format!("chmod +x old; RELVT_CLANG=./old {BUILD}")),
-        "relvt: error: old is from LLVM 19, and relvt needs LLVM 22\n\
-         >>> install it (apt install clang-22), or set RELVT_CLANG to it\n"
-    );
-}
-
-#[test]
-fn a_linker_of_another_version() {
-    let sandbox = shapes();
-    sandbox.write("old", "#!/bin/sh\necho 'LLD 19.1.7 (compatible with GNU linkers)'\n");
-    assert_eq!(
-        sandbox.fails(&format!("chmod +x old; RELVT_LLD=./old {BUILD}")),
-        "relvt: error: old is from LLVM 19, and relvt needs LLVM 22\n\
-         >>> install it (apt install lld-22), or set RELVT_LLD to it\n"
-    );
-}
-
-#[test]
-fn the_plugin_in_another_llvm() {
-    let sandbox = shapes();
-    sandbox.write("old.c", "void LLVMGetVersion(int *major, int *b, int *c) { *major = 19; }\n");
-    sandbox.ok("clang-22 -shared -fPIC old.c -o old.so");
-    assert_eq!(
-        sandbox.fails("LD_PRELOAD=./old.so clang++-22 -flto -fpass-plugin=$PLUGIN -c main.cpp"),
-        "relvt: error: this plugin is for LLVM 22, but was loaded into LLVM 19\n\
-         >>> use Clang and lld 22\n"
-    );
-}
-
-#[test]
-fn a_compiler_that_is_missing_or_not_clang() {
-    let sandbox = shapes();
-    assert_eq!(
-        sandbox.fails(&format!("RELVT_CLANG=./absent {BUILD}")),
-        "relvt: error: RELVT_CLANG names ./absent, which cannot be run\n"
-    );
-    assert!(sandbox.fails(&format!("RELVT_CLANG=true {BUILD}")).contains("true is not clang++"));
-}
-
-#[test]
 fn thin_lto_with_split_or_unified_units() {
     for option in ["-fsplit-lto-unit", "-funified-lto"] {
         assert_only_warns(&format!("{BUILD} -flto=thin {option}"), &warning(THIN_LTO));
@@ -80,14 +36,6 @@ fn thin_lto_by_hand() {
     assert_only_warns(
         &format!("{STOCK} -O2 {flags} main.cpp measure.cpp -o shapes"),
         &warning(THIN_LTO),
-    );
-}
-
-#[test]
-fn control_flow_integrity() {
-    assert_only_warns(
-        &format!("{BUILD} -fsanitize=cfi -fvisibility=hidden -fno-sanitize-ignorelist"),
-        &unsupported("main.cpp", "-fsanitize=cfi"),
     );
 }
 

@@ -1,4 +1,4 @@
-//! A program with a static library, under each build system.
+//! A program with a static library, under each build system, with old archivers.
 
 use crate::programs::{assert_runs_converted, assert_runs_standard, shapes};
 
@@ -12,13 +12,22 @@ target_link_libraries(shapes measure)
 const MAKE: &str =
     "shapes: main.o libmeasure.a\n\t$(CXX) $^ -o $@\nlibmeasure.a: measure.o\n\t$(AR) rcs $@ $^\n";
 
+/// Puts archivers first on the `PATH` that cannot read the compiler's bitcode. GNU's reads it through
+/// a plugin of LLVM's.
+const OLD_ARCHIVERS: &str = r#"mkdir old; PATH=$PWD/old:$PATH
+for it in ar ranlib; do
+  ln -s /usr/lib/llvm-14/bin/llvm-$it old
+  printf '#!/bin/sh\nexec /usr/bin/%s "$@" --plugin /usr/lib/llvm-14/lib/LLVMgold.so' $it >old/$it
+  chmod +x old/$it
+done"#;
+
 /// No step may print a message of relvt's, even into a log.
 #[track_caller]
 fn builds(files: &[(&str, &str)], commands: &str, program: &str) {
     let sandbox = shapes();
     files.iter().for_each(|(name, text)| sandbox.write(name, text));
-    let messages =
-        sandbox.warns(commands) + &sandbox.run("grep -rIE 'relvt: (warning|error)' .").stdout;
+    let messages = sandbox.warns(&format!("{OLD_ARCHIVERS}\n{commands}"))
+        + &sandbox.run("grep -rIE 'relvt: (warning|error)' .").stdout;
     assert!(!messages.contains("relvt: "), "{messages}");
     assert_runs_converted(&sandbox, program);
 }
@@ -62,10 +71,17 @@ fn cmake_with_the_package() {
 }
 
 #[test]
+fn cmake_with_the_package_and_a_compiler_with_a_plain_name() {
+    let commands = "ln -s /usr/bin/clang-19 old/clang; ln -s /usr/bin/clang++-19 old/clang++
+        CC=clang CXX=clang++ cmake -GNinja -B out; ninja -C out";
+    builds(&[("CMakeLists.txt", &[CMAKE, ENABLE].concat())], commands, "out/shapes");
+}
+
+#[test]
 fn the_package_refuses_another_compiler() {
     let sandbox = shapes();
     sandbox.write("CMakeLists.txt", [CMAKE, ENABLE].concat());
-    assert!(sandbox.fails("CXX=g++ cmake -GNinja -B out").contains("relvt needs Clang 22"));
+    assert!(sandbox.fails("CXX=g++ cmake -GNinja -B out").contains("relvt needs Clang "));
 }
 
 #[test]

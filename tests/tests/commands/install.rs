@@ -18,7 +18,7 @@ fn one_file_unpacks_the_rest_though_many_compilations_start_at_once() {
          relvt-c++ 1.o measure.o -o shapes; cmp 1.o 2.o; cmp 1.o 3.o"
     ));
     assert_runs_converted(&sandbox, "shapes");
-    insta::assert_snapshot!(sandbox.ok("cd 'my tools'; find . ! -type d ! -name 'llvm-*' | sort"));
+    insta::assert_snapshot!(sandbox.ok("cd 'my tools'; find . ! -type d | sort"));
     assert!(sandbox.ok("cat 'my tools'/share/man/man1/*").contains("relvt\\-private"));
     assert!(
         sandbox
@@ -46,20 +46,6 @@ fn a_read_only_place_sends_the_files_to_the_cache() {
     ));
     assert!(prefix.starts_with("cache/relvt/"), "{prefix}");
     assert_runs_converted(&sandbox, "shapes");
-}
-
-#[test]
-fn an_outdated_archiver_is_shadowed_or_named() {
-    let sandbox = shapes();
-    sandbox.write("llvm-14/llvm-ar", "#!/bin/sh\nexit 1\n");
-    let paths = |order| format!("chmod +x llvm-14/*; PATH=\"{order}:/usr/bin:/bin\"");
-    let first = paths("$PWD/my tools/bin:$PWD/llvm-14");
-    let text = sandbox.ok(&format!(
-        "{INSTALL}; {first}; relvt c++ -c main.cpp; llvm-ar rc lib.a main.o; relvt doctor"
-    ));
-    assert!(!text.contains("archiver"), "{text}");
-    let text = sandbox.ok(&format!("{}; relvt doctor", paths("$PWD/llvm-14:$PWD/my tools/bin")));
-    assert!(text.contains("archiver: llvm-14/llvm-ar is too old"), "{text}");
 }
 
 #[test]

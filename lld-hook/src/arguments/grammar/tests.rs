@@ -22,7 +22,7 @@ const ADDED: [(u32, &str); 4] = [
 
 /// What it prints, and its messages.
 fn lld(words: &[String]) -> (String, String) {
-    let default = format!("ld.lld-{}", relvt_abi::LLVM_VERSION);
+    let default = format!("ld.lld-{}", crate::toolchain::VERSIONS.end());
     let program = std::env::var_os("RELVT_LLD").unwrap_or(default.into());
     let output = Command::new(program).args(words).output().expect("lld is installed");
     let [printed, messages] =
