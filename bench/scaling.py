@@ -6,6 +6,7 @@ devirtualisation has nothing to do: on one large hierarchy its time would hide r
 
 import json
 from pathlib import Path
+from statistics import fmean
 
 from bench import build
 from bench.process import progress, run
@@ -14,8 +15,9 @@ from bench.variants import RELVT, STOCK
 from bench.workspace import Workspace
 
 SHAPES = ("one", "many")
-# How often each size is linked. The fastest link counts.
-CLASSES = {2_000: 3, 20_000: 1}
+# How often each size is linked, for the mean. Each gets the same time: the fastest of several short
+# links would escape the machine's noise, as one long link cannot.
+CLASSES = {2_000: 10, 20_000: 1}
 # The cheapest levels at which all of relvt's passes do their work.
 OPTIMISE = "-O1"
 LINK_FLAGS = [OPTIMISE, "-Wl,--lto-CGO0"]
@@ -45,8 +47,8 @@ def _program(workspace: Workspace, shape: str, classes: int) -> Scale:
     return Scale(
         shape=shape,
         classes=classes,
-        own_seconds=min(own),
-        link_seconds={name: min(it.cpu_seconds for it in runs) for name, runs in links.items()},
+        own_seconds=fmean(own),
+        link_seconds={name: fmean(it.cpu_seconds for it in runs) for name, runs in links.items()},
         peak_kib={name: min(it.peak_kib for it in runs) for name, runs in links.items()},
     )
 

@@ -56,7 +56,7 @@ struct Module {
   const Segment *end() const { return segments + count; }
 };
 
-constexpr uintptr_t ExecutablePath = 31; // AT_EXECFN
+constexpr uintptr_t ProgramHeaders = 3, ExecutablePath = 31; // AT_PHDR and AT_EXECFN
 
 } // namespace
 
@@ -166,7 +166,8 @@ bool isCxxClient(const Module &module, const char *library) {
   return false;
 }
 
-int check(const Module *module, size_t, void *) {
+int check(const Module *module, size_t, void *visited) {
+  const bool isFirst = !(*static_cast<size_t *>(visited))++;
   const Note &own = relvt_note;
   if (const Note *other = findNote(*module)) {
     // A module with a later version of the note does the comparing. Under one contract, only two
@@ -183,7 +184,9 @@ int check(const Module *module, size_t, void *) {
     return 0;
 
   const char *path = module->path, *list = next(own.text());
-  const bool isProgram = !path || !*path;
+  // glibc gives the program no name. musl gives it one, and none to the kernel's vDSO.
+  const bool isProgram =
+      isFirst && (!path || !*path || uintptr_t(module->begin()) == getauxval(ProgramHeaders));
   if (isProgram)
     path = reinterpret_cast<const char *>(getauxval(ExecutablePath));
   path = path ? path : "the program";
@@ -199,6 +202,9 @@ int check(const Module *module, size_t, void *) {
 
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic ignored "-Wprio-ctor-dtor"
-[[gnu::constructor(1)]] void checkModules() { dl_iterate_phdr(check, nullptr); }
+[[gnu::constructor(1)]] void checkModules() {
+  size_t visited = 0;
+  dl_iterate_phdr(check, &visited);
+}
 
 } // namespace

@@ -28,6 +28,25 @@ fn programs_convert() {
 }
 
 #[test]
+fn a_product_checks_its_modules_as_they_load() {
+    let sandbox = with_musl(shapes());
+    let [library, program] = [
+        "-fPIC -shared measure.cpp -o libmeasure.so",
+        "main.cpp new.cpp -L. -lmeasure -Wl,-rpath,$PWD -o shapes",
+    ]
+    .map(|it| format!("relvt c++ @musl -O2 {it}"));
+    let contract = "-Wl,--relvt-product=app.relvt";
+    sandbox.warns(&format!(
+        "{library}; {program}; relvt product shapes libmeasure.so --trust '*/libc.so' -o app.relvt"
+    ));
+    sandbox.ok(&format!("{library} {contract}"));
+    let said = sandbox.run("./shapes").stderr;
+    assert!(said.contains("./shapes was linked without the contract"), "{said}");
+    sandbox.ok(&format!("{program} {contract}"));
+    assert_runs_converted(&sandbox, "shapes");
+}
+
+#[test]
 fn a_client_of_resilient_classes_is_refused_by_name() {
     let shape = "struct Shape { virtual int area(); };\n";
     let sandbox = with_musl(Sandbox::with(&[
