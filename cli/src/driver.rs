@@ -41,7 +41,7 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
     command.args([mode, "--start-no-unused-arguments"]).args(flags(&installation, steps, version));
     command.args((!steps.compile).then(|| with_path("-idirafter", &installation.headers())));
     command.args(caches::flags(&installation, &clang, arguments)?);
-    command.args(has_lto.then(|| archiver::flags(version, arguments)).flatten());
+    command.args(if has_lto { archiver::flags(version, arguments) } else { &[] });
     // Early versions of Clang do not pass this on by themselves.
     if version < 22 && arguments.iter().any(|it| it == "-ffat-lto-objects") {
         command.arg("-Wl,--fat-lto-objects");

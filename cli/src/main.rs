@@ -24,6 +24,7 @@ use commands::{Abi, Cli, Command, Flags};
 use driver::Language;
 use relvt_abi::product::contract::Contract;
 use relvt_abi::report::Report;
+use relvt_lld_hook::toolchain::PROBE;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
@@ -46,6 +47,9 @@ fn complain(error: &anyhow::Error, status: u8) -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
+    // A script called `clang++` may well start relvt. That must not pass for a compiler, or relvt
+    // would start it again without end.
+    anyhow::ensure!(std::env::var_os(PROBE).is_none(), "this tool leads back to relvt");
     // The compiler's and linker's arguments are theirs, `--help` and `--` included.
     let arguments: Vec<OsString> = std::env::args_os().collect();
     match &arguments[..] {

@@ -128,8 +128,6 @@ fn number_after(text: &[u8], banner: &str) -> Option<u32> {
 }
 
 fn ask(path: &Path, arguments: &[&OsStr]) -> Result<Output> {
-    // A script called `clang++` may well start relvt, which would ask the script again.
-    ensure!(env::var_os(PROBE).is_none(), "{} leads back to relvt", path.display());
     let output = Command::new(path).args(arguments).env(PROBE, "1").stdin(Stdio::null()).output();
     output.with_context(|| format!("cannot run {}", path.display()))
 }

@@ -31,7 +31,11 @@ impl<'m> Type<'m> {
 
     /// The type of a function that returns `self`.
     pub fn function(self, parameters: &[Self], variadic: bool) -> Self {
-        assert!(parameters.iter().all(|it| it.is_sized()));
+        assert!(
+            parameters
+                .iter()
+                .all(|it| it.is_sized() || it.kind() == LLVMTypeKind::LLVMMetadataTypeKind)
+        );
         // SAFETY: the array has that many types, and each can be a parameter.
         unsafe {
             Self::new(LLVMFunctionType(

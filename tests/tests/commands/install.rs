@@ -59,7 +59,8 @@ fn doctor_says_what_to_install() {
     let outcome =
         Sandbox::with(&[]).run(&format!("{INSTALL}; PATH=$PWD 'my tools/bin/relvt' doctor"));
     assert_eq!(outcome.status.code(), Some(1));
-    insta::assert_snapshot!(outcome.stdout);
+    // The versions that the plugin serves depend on the machine.
+    insta::assert_snapshot!(outcome.stdout.rsplit_once(", for LLVM").unwrap().0);
 }
 
 const BUILD: &str = "c++ main.cpp measure.cpp -o shapes";
