@@ -26,7 +26,7 @@ def _relvt_repository(ctx):
 relvt_toolchain(name = "toolchain", tools = {}, include_directories = {})
 """.format(_RULES, tools, _include_directories(ctx, relvt)))
 
-_RULES = "@" + str(Label("//relvt:toolchain.bzl")).lstrip("@")
+_RULES = Label("//relvt:toolchain.bzl")
 _TOOLS = {
     "ar": "llvm-ar",
     "cpp": "clang",

@@ -36,11 +36,19 @@ fn follows_the_plugin(sandbox: &Sandbox, build: &str, program: &str) {
     assert_eq!(compilations(), 2);
 }
 
+/// Nothing is downloaded. Debian has the rules for C++, and those for Python need only exist.
 #[test]
+#[ignore = "Bazel comes from conda-forge: .ci/run installs it and runs this"]
 fn bazel() {
-    let build = "bazel --batch --nohome_rc --output_user_root=$PWD/../cache build -s //:app \
-        --experimental_repository_disable_download";
+    let build = "JAVA_HOME=$BAZEL_PREFIX/lib/jvm $BAZEL_PREFIX/bin/bazel --batch --nohome_rc \
+        --nosystem_rc --output_base=$PWD/../cache build -s //:app \
+        --experimental_repository_disable_download \
+        --override_repository=rules_cc=/usr/share/bazel/rules/cc \
+        --override_repository=bazel_skylib=/usr/share/bazel/tools/skylib \
+        --override_repository=rules_python=$PWD/../rules";
     let sandbox = example("bazel");
+    sandbox.write("rules/python/defs.bzl", "def py_binary(**_): pass\npy_test = py_binary\n");
+    sandbox.ok("touch rules/WORKSPACE rules/python/BUILD");
     follows_the_plugin(&sandbox, build, "project/bazel-bin/app");
     sandbox.ok("chmod -R u+w cache");
 }
