@@ -40,8 +40,9 @@ pub struct Program {
     pub weights: FxHashMap<SymbolId, f64>,
     /// Whether a call is shorter on the target through a 64-bit distance than through one of 32 bits.
     pub has_wide_slots: bool,
-    /// Whether control-flow integrity tells classes apart by their vptrs. The link works this out too.
-    pub has_checks: bool,
+    /// The source files in which control-flow integrity tells classes apart by their vptrs. Only full
+    /// LTO has any, so no fragment stores them.
+    pub checked_files: FxHashSet<String>,
     pub references: Vec<Reference>,
     pub vtts: Vec<Vtt>,
     pub doubts: Vec<Doubt>,

@@ -217,6 +217,8 @@ pub mod metadata {
     /// Named: a tuple for each source file, of its unit and then each class. LLVM keeps equal
     /// strings once, so a class costs the link nothing for each file that repeats it.
     pub const UNITS: &str = "relvt.units";
+    /// Named: a tuple with the name of each source file in which control-flow integrity checks vptrs.
+    pub const CHECKED_FILES: &str = "relvt.checked";
     /// On each vtable: its label.
     pub const LABEL: &str = "relvt.table";
 }

@@ -42,9 +42,7 @@ impl Reason {
             Self::KeepList => "is named by --relvt-keep",
             Self::Resilient => "is resilient, so its slots are found as the program loads",
             Self::Runtime => "belongs to the C++ runtime",
-            Self::LtoPublic => {
-                "is [[clang::lto_visibility_public]], or -fsanitize=cfi-vcall skips it"
-            }
+            Self::LtoPublic => "is [[clang::lto_visibility_public]], or -fsanitize=cfi skips it",
             Self::VtableOutside => "has a vtable or type_info defined outside the LTO unit",
             Self::VirtualOutside => "has a virtual that outside C++ defines or can interpose",
             Self::Exported => "is exported, or named by an exported symbol",

@@ -4,12 +4,35 @@
 //! accepts the members of the set and no other address.
 
 use super::{Base, Definitions};
+use crate::evidence::Evidence;
+use crate::options::Options;
 use crate::plan::BlockId;
+use crate::program::Program;
 use crate::symbols;
 use rustc_hash::FxHashMap;
 
 /// Address points lie on whole words of a converted table.
 pub const POINT_ALIGNMENT_BITS: u32 = 2;
+
+/// Under these features a vptr may be a number, a decoy, or a table that is built as the program
+/// loads, and no check could know it. The checked files then count as unsupported.
+pub fn refuse_checks_without_addresses(
+    program: &mut Program,
+    options: &Options,
+    evidence: &Evidence,
+) {
+    let is_client = evidence.inputs.iter().any(crate::resilient::describes_classes);
+    let option = if is_client || options.needs_unused_tables() {
+        "-fsanitize=cfi in a link with resilient or mapped classes"
+    } else if options.audit {
+        "-fsanitize=cfi in a link with --relvt-audit"
+    } else {
+        return;
+    };
+    for unit in program.units.iter_mut().filter(|it| program.checked_files.contains(&it.source)) {
+        unit.unsupported.get_or_insert_with(|| option.to_owned());
+    }
+}
 
 /// Where an address point of a standard table is now.
 #[derive(Clone, Copy)]

@@ -16,7 +16,7 @@ mod type_infos;
 mod vtts;
 
 pub use answers::{Answer, Condition, Lookup, Oracle};
-pub use checks::{BitSet, POINT_ALIGNMENT_BITS, Point};
+pub use checks::{BitSet, POINT_ALIGNMENT_BITS, Point, refuse_checks_without_addresses};
 pub use data::*;
 pub use image::{Image, Outline, TableSymbol};
 pub use shim::ShimFile;

@@ -93,7 +93,7 @@ pub(super) fn lay_out(
         let first = order[position];
         let shareable = layout == Layout::Packed
             && !debug
-            && !program.has_checks
+            && program.checked_files.is_empty()
             && span_ends[position].is_none()
             && !compared.contains(&program.tables[first].class);
         let mut writer =

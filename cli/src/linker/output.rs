@@ -95,6 +95,7 @@ fn explain_idle_plugin(
         None if survey.thin_objects && survey.link.output == Output::Relocatable => {
             warnings::all_kept(warnings::NOT_LAST)
         }
+        None if survey.thin_cfi => warnings::THIN_CFI.to_owned(),
         None if arguments.has(&[Id::ThinLto]) => warnings::THIN_LTO.to_owned(),
         None => warnings::NOTHING_MARKED.to_owned(),
     });

@@ -42,6 +42,9 @@ pub struct Survey {
     pub thin_objects: bool,
     /// Whether some input holds the tables that an earlier, distributed ThinLTO link planned.
     pub thin_tables: bool,
+    /// Whether some input was compiled with ThinLTO and control-flow integrity.
+    #[serde(default)]
+    pub thin_cfi: bool,
     #[serde(with = "stored::path")]
     pub output: PathBuf,
     /// Where the link runs.
@@ -179,6 +182,7 @@ impl Survey {
             }
         }
         (self.thin_objects, self.thin_tables) = (trace.thin_objects, trace.thin_tables);
+        self.thin_cfi = trace.thin_cfi;
         Ok(())
     }
 

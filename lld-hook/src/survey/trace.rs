@@ -11,7 +11,7 @@ use crate::memory::MemoryFile;
 use anyhow::{Context, Result, anyhow};
 use bstr::ByteSlice;
 use itertools::Itertools;
-use relvt_abi::symbols::{THIN_OBJECT, THIN_TABLES};
+use relvt_abi::symbols::{THIN_CFI, THIN_OBJECT, THIN_TABLES};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;
@@ -36,6 +36,7 @@ pub(super) struct Trace {
     pub loaded: Vec<Traced>,
     pub thin_objects: bool,
     pub thin_tables: bool,
+    pub thin_cfi: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -61,8 +62,11 @@ pub(super) fn run(arguments: &Arguments, lld: &dyn Fn() -> Command) -> Result<Tr
     let mut quiet = arguments.rehearsal();
     quiet.0.retain(|it| !matches!(it.id, Id::Reproduce | Id::LoadPlugin));
     let stop = format!("--undefined-glob={STOP}");
-    let Log { opened, first_error, status, printed } =
-        Log::of(lld(), &quiet, &["--trace", &stop, "-y", THIN_OBJECT, "-y", THIN_TABLES])?;
+    let Log { opened, first_error, status, printed } = Log::of(
+        lld(),
+        &quiet,
+        &["--trace", &stop, "-y", THIN_OBJECT, "-y", THIN_TABLES, "-y", THIN_CFI],
+    )?;
     match first_error {
         Some(error) if error.contains(STOP) && status.code() == Some(1) => {}
         Some(error) if !error.contains(STOP) => Err(anyhow!("lld, asked for them, said: {error}"))?,
@@ -80,7 +84,13 @@ pub(super) fn run(arguments: &Arguments, lld: &dyn Fn() -> Command) -> Result<Tr
             trace.thin_objects = true;
         } else if says(DEFINITION, THIN_TABLES) {
             trace.thin_tables = true;
-        } else if !MENTIONS.iter().any(|it| says(it, THIN_OBJECT) || says(it, THIN_TABLES)) {
+        } else if says(DEFINITION, THIN_CFI) {
+            trace.thin_cfi = true;
+        } else if !MENTIONS
+            .iter()
+            .cartesian_product([THIN_OBJECT, THIN_TABLES, THIN_CFI])
+            .any(|(it, name)| says(it, name))
+        {
             lines.push(line);
         }
     }

@@ -102,7 +102,7 @@ fn in_block((table, point): &(String, Point)) -> Result<(BlockId, i64)> {
         Point::InBlock(block, offset) => Ok((block, offset)),
         Point::Elsewhere => bail!(
             "-fsanitize=cfi cannot check the {}, which has no fixed address in this module\n\
-             >>> put its hierarchy on the sanitizer's ignore list, or build without the option",
+             >>> name its class in --relvt-keep, or in --keep for a product",
             crate::llvm::demangle(table)
         ),
     }

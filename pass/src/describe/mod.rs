@@ -1,6 +1,7 @@
 //! Reads a module into a [`Program`]: the merged module of a full-LTO link, or one ThinLTO object.
 //! It changes nothing.
 
+mod checks;
 pub mod demand;
 mod symbols;
 mod tables;
@@ -10,13 +11,10 @@ mod units;
 pub use symbols::stays_by_itself;
 
 use crate::llvm::{GlobalValue, Ir, Module};
-use crate::mark::TYPE_TESTS;
 use index_vec::IndexVec;
 use relvt_abi::dispatch::Processor;
-use relvt_abi::facts::ClassName;
 use relvt_abi::marker::Marker;
 use relvt_abi::program::{Linkage, Program, Read, ReferenceKind, SymbolId};
-use relvt_abi::symbols::CHECKS_MARKED;
 use relvt_abi::verdict::Reason;
 use rustc_hash::FxHashMap;
 
@@ -64,27 +62,6 @@ impl Reader<'_> {
                 program.doubt(class, Reason::NamedOutside, symbol);
             }
             program.reads.push(Read { symbol, marker, sites: sites as u64 });
-        }
-    }
-
-    /// A type test that is still there belongs to a call that was not marked, unless it is a check of
-    /// control-flow integrity in a marked file.
-    fn type_tests(&mut self) {
-        let checked_loads = ["llvm.type.checked.load", "llvm.type.checked.load.relative"];
-        let intrinsics =
-            TYPE_TESTS.iter().chain(&checked_loads).filter_map(|it| self.ir.function(it));
-        for test in intrinsics.flat_map(|it| it.calls()) {
-            self.program.has_checks = true;
-            if test.function().text_attribute(CHECKS_MARKED).is_some() {
-                continue;
-            }
-            let type_id = test.arguments().last().and_then(|it| it.as_metadata().text());
-            if let Some(class) =
-                type_id.and_then(ClassName::of_type_id).and_then(|it| self.program.find_class(&it))
-            {
-                let symbol = self.ids[&*test.function()];
-                self.program.doubt(Some(class), Reason::NamedOutside, symbol);
-            }
         }
     }
 }

@@ -46,7 +46,11 @@ impl Writer<'_> {
                     &symbols::private("bind", 0),
                     ir.function(names::BIND).expect("the shim defines it"),
                 );
-                early.set_linkage(LLVMInternalLinkage);
+                // LLVM 18 crashes on a ThinLTO summary that refers to an internal ifunc.
+                match crate::llvm::version() {
+                    18 => early.set_hidden(LLVMExternalLinkage),
+                    _ => early.set_linkage(LLVMInternalLinkage),
+                }
                 let holder = ir.add_variable(&symbols::private("bound", 0), *early);
                 holder.set_constant(true);
                 ir.retain(*holder);

@@ -7,7 +7,6 @@
 #include "clang/AST/RecordLayout.h"
 #include "clang/AST/VTableBuilder.h"
 #include "clang/Basic/Module.h"
-#include "clang/Basic/NoSanitizeList.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -27,19 +26,6 @@ bool relvt::isRuntime(const Decl *decl) {
     if (const auto *outer = dyn_cast<NamespaceDecl>(scope))
       space = outer->getName();
   return space == "std" || space == "__cxxabiv1" || space.starts_with("__gnu_");
-}
-
-/// Under this sanitizer a call has a type test only if it is checked.
-static bool isSkippedByCfi(const CXXRecordDecl *record) {
-  const ASTContext &context = record->getASTContext();
-  if (!context.getLangOpts().Sanitize.has(SanitizerKind::CFIVCall) || !record->hasDefinition() ||
-      !record->isDynamicClass())
-    return false;
-  const bool isHidden =
-      !record->isExternallyVisible() || record->getVisibility() == HiddenVisibility;
-  return !isHidden || isRuntime(record) ||
-         context.getNoSanitizeList().containsType(SanitizerKind::CFIVCall,
-                                                  record->getQualifiedNameAsString());
 }
 
 bool relvt::isLtoPublic(const CXXRecordDecl *record) {

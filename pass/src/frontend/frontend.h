@@ -64,6 +64,10 @@ bool isRuntime(const clang::Decl *decl);
 
 /// Whether Clang leaves the virtual calls of `record` without a type test.
 bool isLtoPublic(const clang::CXXRecordDecl *record);
+/// Whether control-flow integrity checks vptrs.
+bool checksClasses(const clang::LangOptions &language);
+/// Whether it leaves this class unchecked. Under cfi-vcall, its calls then have no type test.
+bool isSkippedByCfi(const clang::CXXRecordDecl *record);
 
 /// Whether other source files can include the definition of `record`.
 bool isInHeader(const clang::CXXRecordDecl *record);
@@ -177,5 +181,10 @@ clang::CodeGenerator *findCodeGenerator(clang::ASTConsumer &consumer);
 
 /// The id that stands for `type` in `!type` metadata and in type tests.
 llvm::Metadata *typeId(clang::CodeGenerator &generator, clang::QualType type);
+
+/// With the type tests that relvt asks for, Clang checks a call against its exact class. Without
+/// them it accepts a base of the same layout, and so must the program that relvt builds.
+void loosenCheckedLoads(llvm::Module &module, clang::CodeGenerator &generator,
+                        const Classes &classes);
 
 } // namespace relvt

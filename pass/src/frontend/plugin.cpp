@@ -109,6 +109,8 @@ public:
       return;
     // Type tests name the class of each virtual call. Asking for them here, not in the driver,
     // means that no compilation has them unless the marking pass is there to take them out.
+    wantsLooseChecks =
+        !options.WholeProgramVTables && !language.Sanitize.has(SanitizerKind::CFICastStrict);
     options.WholeProgramVTables = options.LTOUnit = true;
     // The compiler's own options do not say so when its input is a precompiled module.
     if (context.getLangOpts().CPlusPlus)
@@ -164,6 +166,9 @@ private:
       diagnostics.setSuppressAllDiagnostics(wasQuiet);
     }
     llvm::LLVMContext &ir = module.getContext();
+    if (checksClasses(compiler.getLangOpts())) // `CHECKED_FILES` in `symbols.rs`.
+      module.getOrInsertNamedMetadata("relvt.checked")
+          ->addOperand(llvm::MDTuple::get(ir, llvm::MDString::get(ir, module.getSourceFileName())));
     operands[0] =
         llvm::MDString::get(ir, llvm::formatv("{0}", json::Value(std::move(facts))).str());
     module.getOrInsertNamedMetadata(factsName)->addOperand(llvm::MDTuple::get(ir, operands));
@@ -243,6 +248,8 @@ private:
     });
     if (exportsByDefault)
       code["marked_exports"] = std::move(markedExports);
+    if (wantsLooseChecks)
+      loosenCheckedLoads(module, *generator, classes);
     code["spare"] = compileSpare(compiler, quiet, classes, called);
     return code;
   }
@@ -288,6 +295,7 @@ private:
   CompilerInstance &compiler;
   CodeGenerator *generator = nullptr;
   const char *unsupported = nullptr;
+  bool wantsLooseChecks = false;
   WrittenTypes written;
 };
 

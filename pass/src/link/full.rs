@@ -11,7 +11,7 @@ use crate::llvm::{self, Ir, Linkage, Module};
 use crate::{apply, describe, export, prepare, standard};
 use anyhow::Result;
 use relvt_abi::demand::Setting;
-use relvt_abi::emit::{Base, Definitions};
+use relvt_abi::emit::{Base, Definitions, refuse_checks_without_addresses};
 use relvt_abi::marker::Marker;
 use relvt_abi::program::{ReferenceKind, Table};
 use relvt_abi::report::{Dispatch, Outcome};
@@ -39,6 +39,7 @@ pub fn convert(
 ) -> Result<Converted> {
     let evidence = gather_evidence(request, survey, &mut |_, data| llvm::read_bitcode(data))?;
     let mut program = describe::run(module, ReferenceKind::Point);
+    refuse_checks_without_addresses(&mut program, &request.options, &evidence);
     let (decided, guarded_sites) = module.edit(|ir| -> Result<_> {
         let calls = Calls::weigh(ir, &mut program);
         let decided = decide(request, program, evidence)?;

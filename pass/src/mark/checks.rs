@@ -4,7 +4,7 @@
 //! as ever for the classes that stay standard, and in a link without relvt.
 
 use crate::llvm::{Builder, Call, Instruction, Ir, Value};
-use llvm_sys::LLVMOpcode::{LLVMExtractValue, LLVMPtrToInt};
+use llvm_sys::LLVMOpcode::{LLVMExtractValue, LLVMGetElementPtr, LLVMPtrToInt};
 use relvt_abi::front_end::Facts;
 use relvt_abi::symbols::CHECKS_MARKED;
 
@@ -27,6 +27,10 @@ pub fn split_checked_loads(ir: Ir, facts: &mut Facts) {
         };
         let builder = Builder::before(ir, *both);
         let test = builder.call_named(ir.int(1), TYPE_TEST, &[vptr, type_id]).value();
+        // The front end may have dropped the check. The test still names the class of the call.
+        if parts.iter().all(|it| it.ty() == ir.ptr() || it.users().is_empty()) {
+            builder.call_named(ir.void(), "llvm.assume", &[test]);
+        }
         // The slot is read where it is used, after the check has passed.
         for part in parts {
             let builder = Builder::before(ir, part);
@@ -46,7 +50,11 @@ pub fn names_type(check: Call) -> bool {
 pub fn is_part_of_check(user: Instruction) -> bool {
     let calls = |it: Value, name| it.as_call().is_some_and(|it| it.callee().name_starts_with(name));
     let is_reported = || user.users().iter().all(|&it| calls(it, "__ubsan_handle_cfi_check_fail"));
-    user.as_call().is_some_and(|it| it.callee().name() == TYPE_TEST)
+    let is_test = |it: Value| it.as_call().is_some_and(|it| it.callee().name() == TYPE_TEST);
+    // The check of a member pointer tests the address of the slot.
+    let is_tested = || !user.users().is_empty() && user.users().into_iter().all(is_test);
+    is_test(*user)
+        || (user.opcode() == Some(LLVMGetElementPtr) && is_tested())
         || (user.opcode() == Some(LLVMPtrToInt) && is_reported())
 }
 

@@ -41,13 +41,17 @@ pub fn remove_type_tests<'m>(ir: Ir<'m>, facts: &mut Facts) -> Tested<'m> {
         let (pointer, type_id) = (test.arguments()[0], test.arguments()[1]);
         let Some(assumptions) = assumptions else {
             // Under cfi-vcall the check is all that names the class of a call.
-            let is_vptr = pointer.as_instruction().is_some_and(|it| ir.tag(it, VPTR).is_some());
+            let is_vptr =
+                |it: &Value<'m>| it.as_instruction().is_some_and(|it| ir.tag(it, VPTR).is_some());
+            let base = (pointer.opcode() == Some(LLVMGetElementPtr)).then(|| pointer.operands()[0]);
             if test.callee().name() != TYPE_TEST
                 || test.users().into_iter().any(|it| assumption(it).is_some())
             {
                 facts.refuse("a type test of an unknown shape");
-            } else if is_vptr && checks::names_type(test) {
+            } else if is_vptr(&pointer) && checks::names_type(test) {
                 tested.insert(pointer, Some(type_id.as_metadata()));
+            } else if let Some(vptr) = base.filter(is_vptr) {
+                tested.insert(vptr, None);
             }
             continue;
         };

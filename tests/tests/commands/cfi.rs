@@ -107,11 +107,76 @@ fn a_class_whose_calls_are_not_checked_stays_standard() {
 }
 
 #[test]
+fn a_class_that_adds_nothing_to_its_base_is_checked_as_that_base() {
+    let source = "#include <exception>
+        struct Base { virtual ~Base() {} }; struct Same : Base {};
+        struct Error : std::exception {};
+        int main() {
+          void *volatile base = new Base, *volatile error = new std::exception;
+          delete static_cast<Same *>(base);
+          delete static_cast<Error *>(error);
+        }";
+    let sandbox = Sandbox::with(&[("main.cpp", source)]);
+    sandbox.ok(&format!("relvt c++ -O2 {CFI} main.cpp -o main; ./main"));
+    assert!(section(&sandbox.read("main"), TABLES_SECTION).is_some());
+    for strict in ["-fwhole-program-vtables", "-fsanitize=cfi-cast-strict"] {
+        sandbox.ok(&format!("relvt c++ -O2 {CFI} {strict} main.cpp -o main"));
+        assert_eq!(sandbox.run("ulimit -c 0; ./main || echo $?").stdout, "132\n");
+    }
+}
+
+#[test]
+fn a_checked_member_pointer_keeps_only_the_classes_of_its_type() {
+    let sandbox = Sandbox::with(&[
+        ("call.cpp", "struct A; int call(A *a, int (A::*member)()) { return (a->*member)(); }"),
+        (
+            "main.cpp",
+            "struct A { virtual int f() { return 1; } virtual int g() { return 7; } };
+             struct B { virtual int h() { return 7; } };
+             int call(A *, int (A::*)());
+             int main() { B *volatile b = new B; return call(new A, &A::g) - b->h(); }",
+        ),
+    ]);
+    sandbox.ok(&format!(
+        "relvt c++ -O2 {CFI} -fsanitize=cfi call.cpp main.cpp -Wl,--relvt-report=r.json; ./a.out"
+    ));
+    let reasons: Vec<_> = sandbox.report("r.json").hierarchies.iter().map(|it| it.reason).collect();
+    assert_eq!(reasons, [Some(Reason::UnknownRead), None]);
+}
+
+#[test]
+fn a_client_of_resilient_classes_is_refused() {
+    let shape = "struct [[gnu::visibility(\"default\")]] Shape { virtual int area(); };";
+    let sandbox = Sandbox::with(&[
+        ("library.cpp", &format!("{shape} int Shape::area() {{ return 0; }}")),
+        (
+            "main.cpp",
+            &format!("{shape} int main() {{ Shape *volatile it = new Shape; return it->area(); }}"),
+        ),
+    ]);
+    sandbox.ok("relvt c++ -fPIC -shared library.cpp -Wl,--relvt-resilient=Shape -o libshape.so");
+    for check in ["cfi-vcall", "cfi-derived-cast"] {
+        let said = sandbox.fails(&format!(
+            "relvt c++ {CFI} -fno-sanitize=cfi -fsanitize={check} main.cpp ./libshape.so"
+        ));
+        assert!(said.contains("main.cpp was compiled with -fsanitize=cfi"), "{said}");
+    }
+}
+
+#[test]
+fn a_thin_link_with_no_vtable_has_the_true_cause_too() {
+    let said = shapes().warns(&format!("relvt c++ {CFI} -flto=thin -fPIC -shared measure.cpp"));
+    assert_eq!(said, format!("relvt: warning: {THIN_CFI}\n"));
+}
+
+#[test]
 fn what_stays_standard_has_its_true_cause() {
     let sandbox = shapes();
-    for (flags, cause) in
-        [("-flto=thin", THIN_CFI), ("-fsanitize-cfi-cross-dso", "with -fsanitize-cfi-cross-dso,")]
-    {
+    for (flags, cause) in [
+        ("-flto=thin", THIN_CFI),
+        ("-Wl,--relvt-audit", "in a link with --relvt-audit"),
+        ("-fsanitize-cfi-cross-dso", "with -fsanitize-cfi-cross-dso,"),
+    ] {
         let said =
             sandbox.warns(&format!("relvt c++ -O2 {CFI} {flags} main.cpp measure.cpp -o shapes"));
         assert!(said.contains(cause) && said.matches("relvt:").count() == 1, "{said}");
