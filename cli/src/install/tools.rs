@@ -64,7 +64,12 @@ pub fn lld(asked: Option<u32>) -> Result<Tool> {
     let clang =
         parent_compiler().and_then(|it| CLANG.identify(it, "clang").ok()).or_else(any_clang);
     let wanted = asked.or(clang.as_ref().map(|it| it.version));
-    let beside = clang.and_then(|it| toolchain::beside(&it.path, "ld.lld"));
+    let beside = clang.and_then(|it| {
+        let own = toolchain::beside(&it.path, "ld.lld")?;
+        // lld starts each message with the name that it was run by, and users know this one.
+        let named = which::which(format!("ld.lld-{}", it.version)).ok();
+        Some(named.filter(|it| it.canonicalize().ok() == own.canonicalize().ok()).unwrap_or(own))
+    });
     let is_chosen = LLD.chosen().is_some();
     let accept = |path| {
         let tool = LLD.identify(path, "ld.lld")?;

@@ -146,13 +146,10 @@ fn a_checked_member_pointer_keeps_only_the_classes_of_its_type() {
 
 #[test]
 fn a_client_of_resilient_classes_is_refused() {
-    let shape = "struct [[gnu::visibility(\"default\")]] Shape { virtual int area(); };";
     let sandbox = Sandbox::with(&[
-        ("library.cpp", &format!("{shape} int Shape::area() {{ return 0; }}")),
-        (
-            "main.cpp",
-            &format!("{shape} int main() {{ Shape *volatile it = new Shape; return it->area(); }}"),
-        ),
+        ("shape.h", "struct [[gnu::visibility(\"default\")]] Shape { virtual int area(); };"),
+        ("library.cpp", "#include \"shape.h\"\nint Shape::area() { return 0; }"),
+        ("main.cpp", "#include \"shape.h\"\nint main() { return (new Shape)->area(); }"),
     ]);
     sandbox.ok("relvt c++ -fPIC -shared library.cpp -Wl,--relvt-resilient=Shape -o libshape.so");
     for check in ["cfi-vcall", "cfi-derived-cast"] {
