@@ -219,6 +219,8 @@ pub mod metadata {
     pub const UNITS: &str = "relvt.units";
     /// Named: a tuple with the name of each source file in which control-flow integrity checks vptrs.
     pub const CHECKED_FILES: &str = "relvt.checked";
+    /// Named: the type ids without a name that checks of member pointers test for.
+    pub const CHECKED_MEMBERS: &str = "relvt.checked_members";
     /// On each vtable: its label.
     pub const LABEL: &str = "relvt.table";
 }

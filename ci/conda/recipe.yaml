@@ -13,9 +13,10 @@ source:
 build:
   number: 0
   string: llvm${{ major }}_0
-  skip: not linux
+  skip: not (linux and x86_64)
   script:
     - export LLVM_SYS_${{ major }}1_PREFIX=$BUILD_PREFIX
+    - export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=x86_64-conda-linux-gnu-gcc
     - cargo install --locked --no-track --path cli --features llvm-${{ major }} --root $PREFIX
     - $PREFIX/bin/relvt prefix
   dynamic_linking:

@@ -32,6 +32,8 @@ impl Facts {
             let kind = match found {
                 Unattributed::Read(ReadKind::TypeId) => UseKind::TypeId,
                 Unattributed::Read(ReadKind::Top) => UseKind::Top,
+                // Clang leaves out a type test only in a hierarchy with an `lto_public` class,
+                // which stays standard whichever of its calls this is.
                 Unattributed::Read(ReadKind::PublicCall) if seen.len() >= count => continue,
                 _ => UseKind::UnknownRead { place: place() },
             };

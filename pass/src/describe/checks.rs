@@ -4,9 +4,9 @@ use super::Reader;
 use crate::mark::TYPE_TESTS;
 use relvt_abi::facts::ClassName;
 use relvt_abi::symbols::CHECKS_MARKED;
-use relvt_abi::symbols::metadata::CHECKED_FILES;
+use relvt_abi::symbols::metadata::{CHECKED_FILES, CHECKED_MEMBERS};
 use relvt_abi::verdict::Reason;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 impl Reader<'_> {
     pub(super) fn type_tests(&mut self) {
@@ -37,15 +37,15 @@ impl Reader<'_> {
         }
 
         // The check of a member pointer tests the address of a slot in the standard layout.
+        let unnamed: FxHashSet<_> = ir.named_metadata(CHECKED_MEMBERS).into_iter().collect();
+        checked.retain(|id, _| {
+            unnamed.contains(id) || id.text().is_some_and(|it| it.ends_with(".virtual"))
+        });
         for id in program.tables.indices() {
-            let (table, points) = (&program.tables[id], program.standard_points(id));
+            let table = &program.tables[id];
             let Some(variable) = self.globals[table.symbol].as_variable() else { continue };
-            let checker = ir.attachments(variable, "type").into_iter().find_map(|tuple| {
-                let [offset, type_id] = tuple.elements()[..] else { return None };
-                let is_slot = offset.integer().is_none_or(|it| !points.contains(&it))
-                    || type_id.text().is_some_and(|it| it.ends_with(".virtual"));
-                checked.get(&type_id).filter(|_| is_slot)
-            });
+            let tuples = ir.attachments(variable, "type");
+            let checker = tuples.iter().find_map(|it| checked.get(it.elements().last()?));
             if let Some(&symbol) = checker {
                 program.doubt(Some(table.class), Reason::UnknownRead, symbol);
             }

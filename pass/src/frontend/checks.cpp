@@ -14,17 +14,6 @@ bool relvt::checksClasses(const LangOptions &language) {
   return language.Sanitize.hasOneOf(SanitizerKind::CFI & ~SanitizerKind::CFIICall);
 }
 
-bool relvt::isSkippedByCfi(const CXXRecordDecl *record) {
-  const ASTContext &context = record->getASTContext();
-  if (!checksClasses(context.getLangOpts()) || !record->hasDefinition() ||
-      !record->isDynamicClass())
-    return false;
-  const bool isHidden =
-      !record->isExternallyVisible() || record->getVisibility() == HiddenVisibility;
-  return !isHidden || context.getNoSanitizeList().containsType(SanitizerKind::CFIVCall,
-                                                               record->getQualifiedNameAsString());
-}
-
 /// The class that Clang checks in place of `record`, which adds nothing to it.
 static const CXXRecordDecl *leastDerivedWithSameLayout(const CXXRecordDecl *record) {
   auto isNew = [](const CXXMethodDecl *it) {
@@ -34,6 +23,19 @@ static const CXXRecordDecl *leastDerivedWithSameLayout(const CXXRecordDecl *reco
          llvm::none_of(record->methods(), isNew))
     record = record->bases_begin()->getType()->getAsCXXRecordDecl();
   return record;
+}
+
+bool relvt::isSkippedByCfi(const CXXRecordDecl *record) {
+  const ASTContext &context = record->getASTContext();
+  if (!checksClasses(context.getLangOpts()) || !record->hasDefinition() ||
+      !record->isDynamicClass())
+    return false;
+  auto isSkipped = [&](const CXXRecordDecl *it) {
+    const bool isHidden = !it->isExternallyVisible() || it->getVisibility() == HiddenVisibility;
+    return !isHidden || context.getNoSanitizeList().containsType(SanitizerKind::CFIVCall,
+                                                                 it->getQualifiedNameAsString());
+  };
+  return isSkipped(record) || isSkipped(leastDerivedWithSameLayout(record));
 }
 
 void relvt::loosenCheckedLoads(llvm::Module &module, CodeGenerator &generator,

@@ -63,8 +63,9 @@ impl<'m> Ir<'m> {
     }
 
     pub fn add_named_metadata(self, name: &str, tuple: Metadata<'m>) {
-        assert!(!tuple.elements().is_empty());
-        // SAFETY: what has elements is a node.
+        // SAFETY: this asks about any value.
+        assert!(!unsafe { LLVMIsAMDNode(tuple.0.raw()) }.is_null());
+        // SAFETY: it is a node.
         unsafe { LLVMAddNamedMetadataOperand(self.raw, c_string(name).as_ptr(), tuple.0.raw()) }
     }
 

@@ -3,10 +3,11 @@
 //! A check is a type test whose result decides a branch. It stays in the code, so that LLVM lowers it
 //! as ever for the classes that stay standard, and in a link without relvt.
 
-use crate::llvm::{Builder, Call, Instruction, Ir, Value};
+use crate::llvm::{Builder, Call, Instruction, Ir, Metadata, Value};
 use llvm_sys::LLVMOpcode::{LLVMExtractValue, LLVMGetElementPtr, LLVMPtrToInt};
 use relvt_abi::front_end::Facts;
 use relvt_abi::symbols::CHECKS_MARKED;
+use relvt_abi::symbols::metadata::CHECKED_MEMBERS;
 
 pub const TYPE_TEST: &str = "llvm.type.test";
 
@@ -44,6 +45,11 @@ pub fn split_checked_loads(ir: Ir, facts: &mut Facts) {
 /// Whether a check is for one class or one type of function.
 pub fn names_type(check: Call) -> bool {
     check.arguments()[1].as_metadata().text() != Some(ANY_TABLE)
+}
+
+/// The link knows the id of a member pointer by its name, which that of an internal class lacks.
+pub fn note_member_type<'m>(ir: Ir<'m>, type_id: Metadata<'m>) {
+    type_id.text().is_none().then(|| ir.add_named_metadata(CHECKED_MEMBERS, type_id));
 }
 
 /// Whether this use of a vptr is a check, or hands the vptr to the handler of a failed one.

@@ -51,6 +51,7 @@ pub fn remove_type_tests<'m>(ir: Ir<'m>, facts: &mut Facts) -> Tested<'m> {
             } else if is_vptr(&pointer) && checks::names_type(test) {
                 tested.insert(pointer, Some(type_id.as_metadata()));
             } else if let Some(vptr) = base.filter(is_vptr) {
+                checks::note_member_type(ir, type_id.as_metadata());
                 tested.insert(vptr, None);
             }
             continue;

@@ -145,6 +145,36 @@ fn a_checked_member_pointer_keeps_only_the_classes_of_its_type() {
 }
 
 #[test]
+fn a_wrong_member_pointer_of_an_internal_class_traps() {
+    let source = "namespace {
+          struct A { virtual int f() { return 1; } virtual long g() { return 2; } };
+          struct B : A { int f() override { return 4; } long g() override { return 5; } };
+        }
+        int main(int count, char **) {
+          A *volatile a = new A, *volatile b = new B;
+          int (A::*volatile right)() = &A::f;
+          int (A::*volatile wrong)() = reinterpret_cast<int (A::*)()>(&A::g);
+          return count == 1 ? (b->*right)() : (a->*wrong)();
+        }";
+    let sandbox = Sandbox::with(&[("main.cpp", source)]);
+    sandbox.ok(&format!("relvt c++ -O2 {CFI} -fsanitize=cfi main.cpp"));
+    let statuses = sandbox.run("ulimit -c 0; ./a.out || echo $?; ./a.out wrong || echo $?");
+    assert_eq!(statuses.stdout, "4\n132\n");
+}
+
+#[test]
+fn a_call_in_a_function_that_is_not_checked_is_still_marked() {
+    let sandbox = shapes();
+    for entry in ["fun:measure", "[cfi-vcall]\nsrc:*measure.cpp"] {
+        sandbox.write("list", format!("{entry}\n"));
+        sandbox.ok(&format!(
+            "relvt c++ -O2 {CFI} -fsanitize-ignorelist=list main.cpp measure.cpp -o shapes"
+        ));
+        assert_runs_converted(&sandbox, "shapes");
+    }
+}
+
+#[test]
 fn a_client_of_resilient_classes_is_refused() {
     let sandbox = Sandbox::with(&[
         ("shape.h", "struct [[gnu::visibility(\"default\")]] Shape { virtual int area(); };"),
