@@ -21,6 +21,12 @@ impl Writer<'_> {
             "a client of resilient classes needs indirect functions (STT_GNU_IFUNC), which musl's \
              loader does not have\n>>> link the library without --relvt-resilient"
         );
+        // Only full LTO sees the tables.
+        anyhow::ensure!(
+            !has_ifuncs || self.sees_tables || crate::llvm::version() > 18,
+            "a client of resilient classes needs indirect functions, on which the ThinLTO of LLVM 18 \
+             crashes\n>>> compile the client with -flto=full, or use a later LLVM"
+        );
         self.spares(module)?;
         module.edit(|ir| {
             definitions.functions.iter().for_each(|(name, it)| self.function(ir, name, it));
@@ -46,11 +52,7 @@ impl Writer<'_> {
                     &symbols::private("bind", 0),
                     ir.function(names::BIND).expect("the shim defines it"),
                 );
-                // LLVM 18 crashes on a ThinLTO summary that refers to an internal ifunc.
-                match crate::llvm::version() {
-                    18 => early.set_hidden(LLVMExternalLinkage),
-                    _ => early.set_linkage(LLVMInternalLinkage),
-                }
+                early.set_linkage(LLVMInternalLinkage);
                 let holder = ir.add_variable(&symbols::private("bound", 0), *early);
                 holder.set_constant(true);
                 ir.retain(*holder);
