@@ -15,8 +15,8 @@ const FAT: &[&str] = &["-ffat-lto-objects", "-Wl,--fat-lto-objects"];
 /// `version` is the compiler's.
 pub fn flags(version: u32, arguments: &[OsString]) -> &'static [&'static str] {
     let is_old = |archiver: Option<PathBuf>| {
-        let found = archiver.and_then(|it| tools::version_of(&it, "LLVM version ").ok()?);
-        found.is_some_and(|it| it < version)
+        let found = archiver.and_then(|it| tools::examine(&it, "LLVM version ").ok()?);
+        found.is_some_and(|it| it.version < version)
     };
     let mentions = |text: &str| arguments.iter().any(|it| it.to_string_lossy().contains(text));
     if Path::new("meson-private").is_dir() && is_old(which::which("llvm-ar").ok()) {

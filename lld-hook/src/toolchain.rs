@@ -2,6 +2,7 @@
 
 use crate::evidence::Dynamic;
 use itertools::Itertools;
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,9 +38,13 @@ pub fn candidates(name: &str) -> impl Iterator<Item = PathBuf> {
     on_path(name).chain(configured)
 }
 
+/// The `PATH`, or with none the places where `execvp` looks.
+pub fn search_path() -> OsString {
+    env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())
+}
+
 fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
-    // With no `PATH`, this is where `execvp` looks.
-    let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let path = search_path();
     let versioned = VERSIONS.rev().map(move |it| format!("{name}-{it}"));
     let names = versioned.chain(iter::once(name.to_owned()));
     let places = env::split_paths(&path).collect_vec().into_iter().cartesian_product(names);

@@ -61,8 +61,9 @@ pub fn clang(name: &str, installation: &Installation) -> Result<Tool> {
 /// The lld that goes with the Clang which has started this link, or else with the one that relvt
 /// would pick. `asked` is the version in `-fuse-ld=lld-N`.
 pub fn lld(asked: Option<u32>) -> Result<Tool> {
-    let clang =
-        parent_compiler().and_then(|it| CLANG.identify(it, "clang").ok()).or_else(any_clang);
+    let clang = parent_compiler()
+        .and_then(|it| CLANG.identify(it, "clang").ok())
+        .or_else(|| untried_clang().ok());
     let wanted = asked.or(clang.as_ref().map(|it| it.version));
     let beside = clang.and_then(|it| {
         let own = toolchain::beside(&it.path, "ld.lld")?;
@@ -87,7 +88,7 @@ pub fn lld(asked: Option<u32>) -> Result<Tool> {
 
 /// lld loads a plugin only for a link that has bitcode.
 pub fn try_plugin_in_lld(lld: &Tool, plugin: &Path) -> Result<()> {
-    let clang = any_clang().context("cannot find a Clang to try lld with")?;
+    let clang = untried_clang().ok().context("cannot find a Clang to try lld with")?;
     let bitcode = ask(&clang.path, &["-c", "-flto", "-xc", "-", "-o", "-"].map(OsStr::new))?.stdout;
     let (input, load) = (MemoryFile::new(&bitcode)?, with_path("--load-pass-plugin=", plugin));
     lld.try_plugin(&LLD, &[&load, "-r".as_ref(), "-o/dev/null".as_ref(), input.path().as_ref()])
@@ -116,16 +117,14 @@ fn untried_clang() -> Result<Tool> {
     CLANG.pick(toolchain::candidates("clang"), "clang", NEWEST, |it| CLANG.identify(it, "clang"))
 }
 
-fn any_clang() -> Option<Tool> {
-    untried_clang().ok()
-}
-
-/// The version of any tool of LLVM's. `banner` is as in [`Kind`].
-pub fn version_of(path: &Path, banner: &str) -> Result<Option<u32>> {
-    if let Some(version) = toolchain::shared_version(path) {
-        return Ok(Some(version));
-    }
-    Ok(number_after(&ask(path, &["--version".as_ref()])?.stdout, banner))
+/// Any tool of LLVM's, or `None` if it shows no version. `banner` is as in [`Kind`].
+pub fn examine(path: &Path, banner: &str) -> Result<Option<Tool>> {
+    let shared = toolchain::shared_version(path);
+    let version = match shared {
+        Some(_) => shared,
+        None => number_after(&ask(path, &["--version".as_ref()])?.stdout, banner),
+    };
+    Ok(version.map(|version| Tool { path: path.to_owned(), version, is_shared: shared.is_some() }))
 }
 
 fn number_after(text: &[u8], banner: &str) -> Option<u32> {
@@ -160,7 +159,7 @@ impl Kind {
         accept: impl Fn(PathBuf) -> Result<Tool>,
     ) -> Result<Tool> {
         if let Some(chosen) = self.chosen() {
-            let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+            let path = toolchain::search_path();
             let found =
                 which::which_in(&chosen, Some(path), env::current_dir().unwrap_or_default());
             let (variable, chosen) = (self.variable, chosen.display());
@@ -181,8 +180,9 @@ impl Kind {
 
     fn identify(&self, path: PathBuf, name: &str) -> Result<Tool> {
         let (shown, variable) = (path.display(), self.variable);
-        let version = version_of(&path, self.banner)?
+        let tool = examine(&path, self.banner)?
             .with_context(|| format!("{shown} is not {name}\n>>> {}", self.advice(NEWEST)))?;
+        let version = tool.version;
         ensure!(
             SERVED.contains(&version),
             "{shown} is from LLVM {version}, and this relvt has a plugin only for LLVM {}\n\
@@ -190,7 +190,7 @@ impl Kind {
             list(SERVED),
             remedy(version, SERVED)
         );
-        Ok(Tool { is_shared: toolchain::shared_version(&path).is_some(), path, version })
+        Ok(tool)
     }
 }
 

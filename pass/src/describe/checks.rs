@@ -32,15 +32,15 @@ impl Reader<'_> {
                 program.doubt(Some(class), Reason::NamedOutside, symbol);
             }
         }
-        if checked.is_empty() {
-            return;
-        }
 
         // The check of a member pointer tests the address of a slot in the standard layout.
         let unnamed: FxHashSet<_> = ir.named_metadata(CHECKED_MEMBERS).into_iter().collect();
         checked.retain(|id, _| {
             unnamed.contains(id) || id.text().is_some_and(|it| it.ends_with(".virtual"))
         });
+        if checked.is_empty() {
+            return;
+        }
         for id in program.tables.indices() {
             let table = &program.tables[id];
             let Some(variable) = self.globals[table.symbol].as_variable() else { continue };
